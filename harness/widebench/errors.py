@@ -1,0 +1,17 @@
+"""The errors and warnings that users are meant to see."""
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the cause."""
+
+
+class DataUnavailable(InputError):
+    """A data set that is not in the cache and could not be downloaded."""
+
+
+class StoreError(InputError):
+    """A result store that cannot be opened or written."""
+
+
+class NoiseWarning(UserWarning):
+    """A method whose output on this input is decided by rounding error."""

@@ -1,0 +1,122 @@
+"""R's default random stream: Mersenne-Twister, inversion for normals, rejection sampling for indices.
+
+A stream is an array of 625 words, laid out as R's ``.Random.seed[-1]``: the position, then the generator's
+state. Every draw advances it in place, so compiled loops can share it.
+"""
+
+from numbers import Integral
+from statistics import NormalDist
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+Stream = NDArray[np.uint32]
+Seed = int | np.random.RandomState | None
+
+_WORDS = 624
+_TWIST_OFFSET = 397
+_SMALLEST_UNIFORM = 1.1641532185403984e-10
+MAX_SEED = 2**31 - 1
+
+
+def integer_seed(random_state: Seed) -> int:
+    """The argument of R's ``set.seed`` that a scikit-learn ``random_state`` stands for."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(MAX_SEED))
+
+
+def stream(random_state: Seed) -> Stream:
+    """The stream after ``set.seed(random_state)``.
+
+    Examples
+    --------
+    >>> round(uniform(stream(1)), 7)
+    0.2655087
+    """
+    return _seeded(integer_seed(random_state) % 2**32)
+
+
+@njit(cache=True)
+def _seeded(word: int) -> Stream:
+    state = np.empty(_WORDS + 1, np.uint32)
+    for step in range(-50, _WORDS + 1):
+        word = (69069 * word + 1) & 0xFFFFFFFF
+        state[max(step, 0)] = word
+    state[0] = _WORDS
+    return state
+
+
+@njit(cache=True)
+def _twist(state: Stream) -> None:
+    words = state[1:]
+    for i in range(_WORDS):
+        following = i + 1 if i + 1 < _WORDS else 0
+        distant = i + _TWIST_OFFSET if i + _TWIST_OFFSET < _WORDS else i + _TWIST_OFFSET - _WORDS
+        joined = (np.int64(words[i]) & 0x80000000) | (np.int64(words[following]) & 0x7FFFFFFF)
+        words[i] = np.int64(words[distant]) ^ (joined >> 1) ^ ((joined & 1) * 0x9908B0DF)
+    state[0] = 0
+
+
+@njit(cache=True, inline="always")
+def uniform(state: Stream) -> float:
+    """R's ``runif(1)``."""
+    if state[0] >= _WORDS:
+        _twist(state)
+    state[0] += 1
+    word = np.int64(state[state[0]])
+    word ^= word >> 11
+    word ^= (word << 7) & 0x9D2C5680
+    word ^= (word << 15) & 0xEFC60000
+    word ^= word >> 18
+    return max(float(word) * 2.0**-32, _SMALLEST_UNIFORM)
+
+
+@njit(cache=True)
+def uniforms(state: Stream, size: int) -> NDArray[np.float64]:
+    """R's ``runif(size)``."""
+    draws = np.empty(size)
+    for i in range(size):
+        draws[i] = uniform(state)
+    return draws
+
+
+def normals(state: Stream, size: int) -> NDArray[np.float64]:
+    """R's ``rnorm(size)``."""
+    coarse, fine = uniforms(state, 2 * size).reshape(size, 2).T
+    levels = (np.floor(2**27 * coarse) + fine) / 2**27
+    # SciPy's quantile function differs from R's in the last bit; the standard library's does not.
+    return np.fromiter(map(NormalDist().inv_cdf, levels), float, size)
+
+
+@njit(cache=True)
+def index_below(state: Stream, bound: int) -> int:
+    """R's ``sample.int(bound, 1) - 1``."""
+    bits = 0
+    while (1 << bits) < bound:
+        bits += 1
+    while True:
+        index = 0
+        for _ in range(bits // 16 + 1):
+            index = (index << 16) | int(65536 * uniform(state))
+        index &= (1 << bits) - 1
+        if index < bound:
+            return index
+
+
+@njit(cache=True)
+def sample(state: Stream, bound: int, size: int, replace: bool) -> NDArray[np.int64]:
+    """R's ``sample.int(bound, size, replace) - 1``."""
+    if size > 0 and (bound < 1 or (size > bound and not replace)):
+        raise ValueError("cannot take a sample larger than the population")
+    drawn = np.empty(size, np.int64)
+    pool = np.arange(bound)
+    for i in range(size):
+        place = index_below(state, bound)
+        drawn[i] = pool[place]
+        if not replace:
+            bound -= 1
+            pool[place] = pool[bound]
+    return drawn
