@@ -1,0 +1,1 @@
+"""Scores, ranks, Bayesian tests and verdicts, all derived from stored predictions."""

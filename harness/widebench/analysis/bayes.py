@@ -1,0 +1,71 @@
+"""Bayesian comparison of two methods, through baycomp."""
+
+import inspect
+from dataclasses import dataclass, field
+
+import numpy as np
+from baycomp import CorrelatedTTest, SignedRankTest
+from numpy.typing import ArrayLike, NDArray
+
+from widebench.errors import InputError
+
+ROPE = 0.01
+DECISIVE = 0.95
+EQUIVALENT = "equivalent"
+INCONCLUSIVE = "inconclusive"
+_SAMPLES = 20_000
+_SEED = 1  # of the posterior's samples only; baycomp takes 0 for no seed
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The posterior probabilities that ``first`` is better, that the two are equivalent, and so on.
+
+    ``samples`` has shape (n, 3) in the same order. The correlated t test has none.
+    """
+
+    first: str
+    second: str
+    test: str
+    p_first: float
+    p_equivalent: float
+    p_second: float
+    samples: NDArray[np.float64] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def outcome(self) -> str:
+        """The better method's name, ``equivalent`` or ``inconclusive``."""
+        called = {self.first: self.p_first, EQUIVALENT: self.p_equivalent, self.second: self.p_second}
+        return next((name for name, probability in called.items() if probability >= DECISIVE), INCONCLUSIVE)
+
+
+def _checked(first: ArrayLike, second: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    x, y = np.asarray(first, float), np.asarray(second, float)
+    if not (np.isfinite(x).all() and np.isfinite(y).all()):
+        raise InputError("A score is NaN or infinite, which a Bayesian test would count as equivalence.")
+    return x, y
+
+
+def over_tasks(first: ArrayLike, second: ArrayLike, names: tuple[str, str], rope: float = ROPE) -> Comparison:
+    """The signed-rank test on one mean score per task."""
+    x, y = _checked(first, second)
+    # baycomp 1.0.2 draws from NumPy's global generator; later versions take a seed and ignore that one.
+    takes_seed = "random_state" in inspect.signature(SignedRankTest.sample).parameters
+    outer_state = np.random.get_state()
+    np.random.seed(_SEED)
+    try:
+        samples = SignedRankTest.sample(
+            x, y, rope, nsamples=_SAMPLES, **({"random_state": _SEED} if takes_seed else {})
+        )
+    finally:
+        np.random.set_state(outer_state)
+    p_first, p_equivalent, p_second = np.bincount(samples.argmax(axis=1), minlength=3) / len(samples)
+    return Comparison(*names, "signed rank", float(p_first), float(p_equivalent), float(p_second), samples)
+
+
+def within_task(
+    first: ArrayLike, second: ArrayLike, names: tuple[str, str], runs: int, rope: float = ROPE
+) -> Comparison:
+    """The correlated t test on the fold scores of ``runs`` repeats of cross-validation."""
+    p_first, p_equivalent, p_second = CorrelatedTTest.probs(*_checked(first, second), rope, runs)
+    return Comparison(*names, "correlated t", float(p_first), float(p_equivalent), float(p_second))

@@ -1,0 +1,1 @@
+"""Argument parsing and printing. Nothing heavy is imported until a command runs."""

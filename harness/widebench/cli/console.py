@@ -1,0 +1,45 @@
+"""Printing. Users' text is never read as markup."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from widebench.report.page import Page
+
+
+def say(text: str = "", *, error: bool = False) -> None:
+    """Print a line, on standard error if ``error``."""
+    from rich.console import Console
+
+    Console(stderr=error, markup=False, emoji=False, highlight=False, soft_wrap=True).print(text)
+
+
+def show_table(frame: "pd.DataFrame", title: str = "") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    from widebench.report.tables import cell_text, is_numeric
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 160
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in frame.columns:
+        table.add_column(str(name), justify="right" if is_numeric(frame[name]) else "left", overflow="fold")
+    for row in frame.itertuples(index=False):
+        table.add_row(*map(cell_text, row))
+    say(title)
+    console.print(table)
+
+
+def show_page(page: "Page", out: Path) -> None:
+    """Print a report's headline tables, then its answer and where the whole is."""
+    for table in page.tables:
+        if table.headline:
+            show_table(table.frame.head(table.headline), table.caption)
+    for line in page.answer:
+        say(line)
+    say(f"Report: {out / 'report.html'}")

@@ -1,0 +1,1 @@
+"""The studies' data sets, their download cache, and readers for users' files."""

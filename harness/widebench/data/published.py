@@ -1,0 +1,16 @@
+"""The figures that the two studies published. ``CREDITS.md`` beside this file gives their sources."""
+
+from pathlib import Path
+
+import pandas as pd
+
+_IDS = {"no": "none", "svm-g": "svmg", "c4.5": "c45", "svm-rfe": "svmrfe"}
+_METHOD_COLUMNS = ("classifier", "reducer", "method", "resample_before", "resample_after")
+
+
+def published(name: str) -> pd.DataFrame:
+    """A published table, such as ``"wide_table4"``, with the methods under their widebench ids."""
+    table = pd.read_csv(Path(__file__).with_name("published") / f"{name}.csv")
+    for column in table.columns.intersection(_METHOD_COLUMNS):
+        table[column] = table[column].str.lower().replace(_IDS)
+    return table

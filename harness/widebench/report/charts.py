@@ -1,0 +1,86 @@
+"""The style and the chart types that every report shares."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from widebench.analysis.bayes import Comparison
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Pair them with MARKERS.
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+GREY = "#566173"
+_CORNERS = np.array([[0, 0], [0.5, np.sqrt(3) / 2], [1, 0]])  # first better, equivalent, second better
+
+
+def plain(text: object) -> str:
+    """Text that Matplotlib will not read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def new_figure(width: float = 7, height: float = 4, rows: int = 1, columns: int = 1, **options: Any) -> Any:
+    """A figure and its axes, as ``pyplot.subplots`` gives them, in the report's style. Sizes are in inches."""
+    figure = Figure(figsize=(width, height), layout="constrained")
+    axes = figure.subplots(rows, columns, **options)
+    for each in figure.axes:
+        each.spines[["top", "right"]].set_visible(False)
+        each.set_prop_cycle(color=PALETTE)
+        each.tick_params(labelsize=9)
+        each.set_axisbelow(True)
+    return figure, axes
+
+
+def heat_map(values: pd.DataFrame, label: str, *, low_is_good: bool = False, decimals: int = 2) -> Figure:
+    """A labelled grid in which darker is better. A NaN cell shows a dash."""
+    figure, axes = new_figure(2.6 + 0.65 * values.shape[1], 1.3 + 0.3 * values.shape[0])
+    grid = values.to_numpy(float)
+    mesh = axes.pcolormesh(np.ma.masked_invalid(grid), cmap="Blues_r" if low_is_good else "Blues")
+    for (row, column), value in np.ndenumerate(grid):
+        dark = not np.isnan(value) and sum(mesh.to_rgba(value)[:3]) < 1.6
+        text = "–" if np.isnan(value) else f"{value:.{decimals}f}"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=9, color="w" if dark else "k")
+    axes.set_xticks(np.arange(grid.shape[1]) + 0.5, map(plain, values.columns))
+    axes.set_yticks(np.arange(grid.shape[0]) + 0.5, map(plain, values.index))
+    axes.invert_yaxis()
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    figure.colorbar(mesh, label=label, shrink=0.8, aspect=30)
+    return figure
+
+
+def simplex(comparisons: Mapping[str, Comparison]) -> Figure:
+    """One triangle per titled comparison: its posterior, and each corner's name and probability."""
+    columns = min(3, len(comparisons))
+    rows = -(-len(comparisons) // columns)
+    figure, axes = new_figure(3.3 * columns, 3.2 * rows, rows, columns, squeeze=False)
+    for each in axes.flat:
+        each.set_axis_off()
+    for each, (title, comparison) in zip(axes.flat, comparisons.items(), strict=False):
+        _draw_simplex(each, title, comparison)
+    return figure
+
+
+def _draw_simplex(axes: Axes, title: str, comparison: Comparison) -> None:
+    probabilities = np.array([comparison.p_first, comparison.p_equivalent, comparison.p_second])
+    if comparison.samples is None:
+        axes.plot(*(probabilities @ _CORNERS), "o", color=PALETTE[0])
+    else:
+        points = comparison.samples[:4000] @ _CORNERS
+        axes.scatter(*points.T, s=5, alpha=0.15, linewidths=0, color=PALETTE[0], rasterized=True)
+    axes.fill(*_CORNERS.T, fill=False, edgecolor=GREY)
+    for midpoint in (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2:
+        axes.plot(*np.array([midpoint, _CORNERS.mean(axis=0)]).T, color=GREY, linewidth=0.7)
+    corners = (
+        (-0.08, -0.04, f"{comparison.first}\nbetter", "left", "top"),
+        (0.5, 0.89, "equivalent", "center", "bottom"),
+        (1.08, -0.04, f"{comparison.second}\nbetter", "right", "top"),
+    )
+    for (x, y, name, across, up), probability in zip(corners, probabilities, strict=True):
+        axes.text(x, y, f"{plain(name)}: {probability:.2f}", ha=across, va=up, size=8)
+    axes.set(xlim=(-0.12, 1.12), ylim=(-0.2, 1), aspect="equal")
+    axes.set_title(plain(title), size=11, weight="bold")

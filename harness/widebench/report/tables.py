@@ -1,0 +1,66 @@
+"""Tables as text: for a page, a spreadsheet or LaTeX."""
+
+import re
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, TextIO
+
+import pandas as pd
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+    | {"×": r"$\times$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$", "λ": r"$\lambda$"}
+)
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
+def cell_text(value: Any) -> str:
+    """A value as a reader should see it."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, Integral) or not isinstance(value, Real):
+        return str(value)
+    size = abs(float(value))
+    if 0 < size < 0.0005:
+        return f"{value:.1e}"
+    return f"{value:.{3 if size < 10 else 2 if size < 100 else 0}f}"
+
+
+def _inert(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_START):
+        return value if _PLAIN_NUMBER.fullmatch(value) else f"'{value}"
+    return value
+
+
+def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
+    """Write CSV that is safe to open in a spreadsheet."""
+    safe = frame.apply(lambda column: column if is_numeric(column) else column.astype(object).map(_inert))
+    safe.rename(columns=_inert).to_csv(path, index=False, float_format="%.10g", lineterminator="\n")
+
+
+def latex(frame: pd.DataFrame) -> str:
+    """A ``tabular`` that needs the booktabs package."""
+    alignment = "".join("r" if is_numeric(frame[name]) else "l" for name in frame.columns)
+    header, *rows = (
+        " & ".join(cell_text(value).translate(_LATEX) for value in row) + r" \\"
+        for row in (frame.columns, *frame.itertuples(index=False))
+    )
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def markdown(frame: pd.DataFrame) -> str:
+    """A table for the docs."""
+    rule = ["---:" if is_numeric(frame[name]) else "---" for name in frame.columns]
+    return "".join(
+        "| " + " | ".join(cell_text(value).replace("|", r"\|").replace("\n", " ") for value in row) + " |\n"
+        for row in (frame.columns, rule, *frame.itertuples(index=False))
+    )

@@ -1,0 +1,1 @@
+"""From a protocol to units of work, through the runner, into the store."""

@@ -1,0 +1,66 @@
+"""One fold on its way through a pipeline: standardise, resample, reduce, resample, classify."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from widebench.data.task import Task
+from widebench.errors import NoiseWarning
+from widebench.methods import NONE, Setup, build
+from widebench.study.preprocess import Standardiser
+from widebench.study.protocol import Protocol, Split, stage_seed
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A fold's matrices between two stages. It holds no test label, so no stage can see one."""
+
+    X_train: NDArray[np.float64]
+    y_train: NDArray[np.int64]
+    X_test: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The stages of one fold in one engine. Each draws its seed from its place in the pipeline."""
+
+    task: Task
+    protocol: Protocol
+    split: Split
+    engine: str
+
+    def estimator(self, id: str, stage: str, data: Fold) -> Any:
+        """The unfitted estimator of a stage, which is named as the field of ``Configuration``."""
+        seed = stage_seed(self.protocol.seed, self.task, self.split.repeat, self.split.fold, stage)
+        n_rows, n_features = data.X_train.shape
+        return build(
+            id, self.engine, Setup(n_rows, n_features, self.protocol.width, self.protocol.variant, seed)
+        )
+
+    def standardise(self) -> Fold:
+        train = self.task.X[self.split.train]
+        scaler = Standardiser().fit(train)
+        test = scaler.transform(self.task.X[self.split.test])
+        return Fold(scaler.transform(train), self.task.y[self.split.train], test)
+
+    def resample(self, id: str, stage: str, data: Fold) -> Fold:
+        if id == NONE:
+            return data
+        X, y = self.estimator(id, stage, data).fit_resample(data.X_train, data.y_train)
+        return replace(data, X_train=X, y_train=y)
+
+    def reduce(self, id: str, data: Fold) -> tuple[Fold, Any]:
+        """The reduced fold, and the fitted reducer (None for ``none``)."""
+        if id == NONE:
+            return data, None
+        reducer = self.estimator(id, "reducer", data)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", NoiseWarning)  # the report names these methods once
+            X_train = reducer.fit_transform(data.X_train, data.y_train)
+        return Fold(X_train, data.y_train, reducer.transform(data.X_test)), reducer
+
+    def classify(self, id: str, data: Fold) -> NDArray[np.int64]:
+        return self.estimator(id, "classifier", data).fit(data.X_train, data.y_train).predict(data.X_test)

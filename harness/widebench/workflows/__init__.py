@@ -1,0 +1,1 @@
+"""One module per command: compute into a store, then publish from it."""

@@ -1,0 +1,72 @@
+import os
+import subprocess
+import sys
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+from widebench.data.download import cache_directory
+from widebench.data.microarrays import BUNDLED_TASK_NAMES, SOURCES, load_task
+from widebench.study.preprocess import Standardiser
+from widebench.study.protocol import Protocol, split
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@cache
+def _why_r_cannot_run():
+    from widebench import r
+
+    try:
+        r.r_versions()
+    except r.RError as error:
+        return f"R cannot run: {error}"
+    return None
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("r") and (reason := _why_r_cannot_run()):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def _skip_without_downloads():
+    absent = [source.file for source in SOURCES.values() if not (cache_directory() / source.file).exists()]
+    if absent:
+        pytest.skip(f"not in the download cache: {', '.join(absent)}")
+
+
+@pytest.fixture(scope="session")
+def downloads():
+    """For tests that need the microarray sets that do not ship in the package."""
+    _skip_without_downloads()
+
+
+@pytest.fixture(scope="session")
+def real_fold():
+    """Gives standardised X_train, y_train, X_test, y_test of a task's first columns."""
+
+    def make(task="Colon", columns=None, repeat=0, fold=0):
+        if task not in BUNDLED_TASK_NAMES:
+            _skip_without_downloads()
+        data = load_task(task).first_columns(columns)
+        _, _, train, test = split(data, Protocol(), repeat, fold)
+        scaler = Standardiser().fit(data.X[train])
+        return scaler.transform(data.X[train]), data.y[train], scaler.transform(data.X[test]), data.y[test]
+
+    return make
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command line in this process; gives its returncode, stdout and stderr."""
+    from widebench.cli.app import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["widebench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capsys.readouterr())
+
+    return run
