@@ -1,0 +1,128 @@
+"""R's selector, resamplers and classifiers as scikit-learn estimators. Labels cross as integer codes."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from widebench.errors import InputError
+from widebench.numerics.rng import Seed
+from widebench.r.packages import (
+    CLASSIFIER_PACKAGES,
+    PACKAGES,
+    RESAMPLER_PACKAGES,
+    packages_for,
+    r_versions,
+)
+from widebench.r.session import call, r_seed
+
+
+def _coded(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    data, labels = validate_data(estimator, X, y, dtype=np.float64)
+    estimator.classes_, codes = np.unique(labels, return_inverse=True)
+    return data, codes
+
+
+class RSVMRFE(SelectorMixin, BaseEstimator):
+    """SVM-RFE for two classes: ``sigFeature::svmrfeFeatureRanking`` or else a loop over ``e1071::svm``.
+
+    Parameters
+    ----------
+    n_features_to_select : int or None
+        How many columns to keep; by default as many as there are rows.
+
+    Attributes
+    ----------
+    ranking_ : ndarray of shape (n_features,)
+        Each column's rank, 1 for the best.
+    support_ : ndarray of shape (n_features,)
+        Whether each column is kept.
+    implementation_ : str
+        ``"sigFeature"`` or ``"e1071 loop"``.
+
+    References
+    ----------
+    Guyon, Weston, Barnhill and Vapnik (2002). Gene selection for cancer classification using support
+    vector machines. Machine Learning 46.
+    """
+
+    def __init__(self, n_features_to_select: int | None = None) -> None:
+        self.n_features_to_select = n_features_to_select
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Rank the columns of `X` (n_samples, n_features) for `y` (n_samples,)."""
+        data, codes = _coded(self, X, y)
+        if len(self.classes_) != 2:
+            raise InputError(f"SVM-RFE in R takes two classes, but y has {len(self.classes_)}.")
+        if "sigFeature" in r_versions():
+            self.implementation_ = "sigFeature"
+            best_first = call("rank_with_sigfeature", data, codes, packages=["sigFeature"])
+        else:
+            self.implementation_ = "e1071 loop"
+            best_first = call("rank_with_e1071", data, codes, packages=PACKAGES["svmrfe"])
+        self.ranking_ = np.argsort(best_first) + 1
+        kept = len(data) if self.n_features_to_select is None else self.n_features_to_select
+        self.support_ = self.ranking_ <= kept
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+
+class RResampler(BaseEstimator):
+    """Balance the classes in R, by ``sample.int`` or ``unbalanced::ubSmoteExs``.
+
+    Parameters
+    ----------
+    method : {"ros", "rus", "smote"}
+    random_state : int, RandomState or None
+        R's ``set.seed``.
+    """
+
+    def __init__(self, method: str = "ros", random_state: Seed = None) -> None:
+        self.method = method
+        self.random_state = random_state
+
+    def fit_resample(self, X: ArrayLike, y: ArrayLike) -> tuple[NDArray[np.float64], NDArray[Any]]:
+        """The rows of `X` (n_samples, n_features) and their labels, with all classes of one size."""
+        packages = packages_for(self.method, RESAMPLER_PACKAGES)
+        data, codes = _coded(self, X, y)
+        balanced = call("resample", self.method, data, codes, r_seed(self.random_state), packages=packages)
+        return balanced["X"], self.classes_[balanced["codes"]]
+
+
+class RClassifier(ClassifierMixin, BaseEstimator):
+    """One of the study's five classifiers, in R.
+
+    The worker holds the latest model of each method. The estimator holds its training data and seed, from
+    which R fits the same model again when need be, so it can be pickled and outlives a crash.
+
+    Parameters
+    ----------
+    method : {"knn", "svmg", "c45", "rf", "nbayes"}
+    random_state : int, RandomState or None
+        R's ``set.seed``, before fitting. Each prediction continues the stream from the end of the fit.
+    """
+
+    def __init__(self, method: str = "knn", random_state: Seed = None) -> None:
+        self.method = method
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to `X` (n_samples, n_features) and `y` (n_samples,)."""
+        self.training_ = (*_coded(self, X, y), r_seed(self.random_state))
+        self._call("train")
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class of each row of `X` (m, n_features)."""
+        check_is_fitted(self, "training_")
+        return self.classes_[self._call("classify", validate_data(self, X, dtype=np.float64, reset=False))]
+
+    def _call(self, function: str, *arguments: Any) -> Any:
+        packages = packages_for(self.method, CLASSIFIER_PACKAGES)
+        return call(function, self.method, *self.training_, *arguments, packages=packages)

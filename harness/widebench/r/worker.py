@@ -1,0 +1,132 @@
+"""One disposable process that embeds R, seen from the process that calls it."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
+from multiprocessing import Pipe
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+_POLL_SECONDS = 0.2
+_LOG_LINES_SHOWN = 25
+
+
+class RError(RuntimeError):
+    """R could not start, stopped with an error, crashed or ran out of time. The message is R's own."""
+
+
+class RTimeout(RError):
+    """An R call that was stopped at the time limit."""
+
+
+class RWarning(UserWarning):
+    """A warning raised in R."""
+
+
+def r_environment() -> dict[str, str]:
+    """The variables under which R and Java run: those installed beside this Python, on one thread."""
+    variables = dict(os.environ)
+    prefix = Path(sys.base_prefix)
+    for name, home in (("R_HOME", prefix / "lib/R"), ("JAVA_HOME", prefix / "lib/jvm")):
+        if home.is_dir():
+            variables[name] = str(home)
+            variables["PATH"] = os.pathsep.join([str(home / "bin"), variables.get("PATH", os.defpath)])
+    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    # R reaches h2o over HTTP on loopback, which a proxy must not carry.
+    return variables | dict.fromkeys(threads, "1") | {"RGL_USE_NULL": "TRUE", "no_proxy": "127.0.0.1"}
+
+
+class Worker:
+    """R in a process group of its own, which ends with `stop` or with the process that made it."""
+
+    def __init__(self) -> None:
+        if os.name != "posix":
+            raise RError("The R engine needs Linux or macOS; on Windows, use WSL.")
+        if find_spec("rpy2") is None:
+            raise RError("The R engine needs R and rpy2. `widebench doctor` says how to install them.")
+        self.scratch = Path(tempfile.mkdtemp(prefix="widebench-r-"))
+        self.loaded: set[str] = set()
+        self.h2o: subprocess.Popen[bytes] | None = None
+        self._log = self.scratch / "console.log"
+        self._channel, far_channel = Pipe()
+        far_lifeline, self._lifeline = Pipe(duplex=False)
+        handles = (far_lifeline.fileno(), far_channel.fileno())
+        script = Path(__file__).with_name("server.py")
+        command = [sys.executable, "-P", "-u", str(script), *map(str, handles), str(self.scratch)]
+        with far_channel, far_lifeline:
+            self.process = self._launch(command, process_group=0, pass_fds=handles)
+
+    def launch_beside(self, command: list[str]) -> subprocess.Popen[bytes]:
+        """Start a program that shares the worker's log and its end."""
+        return self._launch(command, process_group=self.process.pid)
+
+    def _launch(self, command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+        variables = r_environment() | dict.fromkeys(("TMPDIR", "WEKA_HOME"), str(self.scratch))
+        with self._log.open("ab") as log:
+            return subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables, **options
+            )
+
+    def ask(self, function: str, arguments: tuple[Any, ...], limit: float) -> dict[str, Any]:
+        """The answer of an adapter function. After an exception the worker is of no further use."""
+        os.truncate(self._log, 0)
+        h2o_before = _cpu_seconds(self.h2o)
+        try:
+            self._channel.send((function, arguments))
+            self._wait(limit)
+            answer: dict[str, Any] = self._channel.recv()
+        except (EOFError, ConnectionError):
+            status = self.process.wait()
+            ending = f"signal {signal.Signals(-status).name}" if status < 0 else f"exit status {status}"
+            raise RError(f"R ended with {ending}.{self.last_output()}") from None
+        answer["seconds"] += max(_cpu_seconds(self.h2o) - h2o_before, 0.0)
+        return answer
+
+    def _wait(self, limit: float) -> None:
+        """Count CPU time and time spent blocked, but not time spent queueing on a busy machine."""
+        spent, before = 0.0, self._cpu_seconds()
+        while not self._channel.poll(_POLL_SECONDS):
+            if self.process.poll() is not None:  # A child of R may be holding the channel open.
+                raise EOFError
+            now = self._cpu_seconds()
+            blocked = now <= before and psutil.Process(self.process.pid).status() != psutil.STATUS_RUNNING
+            spent += _POLL_SECONDS if blocked else max(now - before, 0.0)
+            before = now
+            if spent > limit:
+                raise RTimeout(f"R did not finish within {limit:g} seconds.{self.last_output()}")
+
+    def _cpu_seconds(self) -> float:
+        return _cpu_seconds(self.process) + _cpu_seconds(self.h2o)
+
+    def last_output(self) -> str:
+        """The end of what R and Java have printed during this call, to follow a message."""
+        lines = self._log.read_text(errors="replace").strip().splitlines()[-_LOG_LINES_SHOWN:]
+        return "\n".join([" Its last output:", *lines]) if lines else ""
+
+    def release(self) -> None:
+        """Close this process's ends of the pipes."""
+        self._channel.close()
+        self._lifeline.close()
+
+    def stop(self) -> None:
+        """End R and everything that it started."""
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        for process in filter(None, (self.process, self.h2o)):
+            process.wait()
+        self.release()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def _cpu_seconds(process: subprocess.Popen[bytes] | None) -> float:
+    if process is not None and process.returncode is None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return float(sum(psutil.Process(process.pid).cpu_times()[:2]))
+    return 0.0
