@@ -1,0 +1,133 @@
+"""``RWeka::J48``: growing, collapsing and pruning."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from widebench.classification.base import ProbabilisticClassifier
+from widebench.classification.gain_ratio import SLACK, best_cut, partition
+from widebench.classification.trees import LEAF, leaf_of
+from widebench.numerics.inputs import Floats, Indices
+
+_CONFIDENCE = 0.25
+_Z = 0.6744897501960817  # the normal quantile that leaves _CONFIDENCE above it
+_PRUNING_MARGIN = 0.1 + SLACK
+
+
+class C45(ProbabilisticClassifier):
+    """The C4.5 decision tree, as Weka's J48 builds it from numeric columns with its default options.
+
+    Cuts are chosen by gain ratio, and the tree is pruned by its estimated error, with subtree raising. Values
+    within 1e-5 of each other are never separated, so the tree depends on the scale of the data.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    feature_, threshold_, left_ : ndarray of shape (n_nodes,)
+        A row goes to node ``left_`` if its value in column ``feature_`` is at most ``threshold_``, and
+        otherwise to ``left_ + 1``. Node 0 is the root, and a leaf has the feature -1.
+    counts_ : ndarray of shape (n_nodes, n_classes)
+        The training rows that reach each node.
+
+    References
+    ----------
+    Quinlan (1993). C4.5: Programs for Machine Learning. Morgan Kaufmann.
+
+    Quinlan (1996). Improved use of continuous attributes in C4.5. JAIR 4, 77-90.
+
+    Examples
+    --------
+    >>> tree = C45().fit([[1.0], [2.0], [3.0], [7.0], [8.0], [9.0]], list("aaabbb"))
+    >>> float(tree.threshold_[0]), tree.predict([[2.5], [4.0]]).tolist()
+    (3.0, ['a', 'b'])
+    """
+
+    def _fit(self, X: Floats, codes: Indices) -> None:
+        builder = _Builder(np.ascontiguousarray(X.T), codes, len(self.classes_))
+        root = builder.grow(builder.columns.argsort(axis=1))
+        builder.prune(root, np.arange(len(X)))
+
+        nodes, left = [(root, np.arange(len(X)))], []
+        for node, rows in nodes:
+            left.append(len(nodes))
+            nodes.extend(builder.branches(node, rows))
+        self.left_ = np.array(left)
+        self.feature_ = np.array([node.feature if node.children else LEAF for node, _ in nodes])
+        self.threshold_ = np.array([node.threshold if node.children else 0.0 for node, _ in nodes])
+        self.counts_ = np.array([builder.counts(rows) for _, rows in nodes], dtype=float)
+
+    def _weights(self, X: Floats) -> Floats:
+        return self.counts_[_leaves(X, self.feature_, self.threshold_, self.left_)]
+
+
+@dataclass
+class _Node:
+    errors: int  # on the training rows, before pruning
+    feature: int = LEAF
+    threshold: float = 0.0
+    children: tuple["_Node", ...] = ()
+
+
+@dataclass
+class _Builder:
+    columns: Floats
+    codes: Indices
+    n_classes: int
+
+    def counts(self, rows: Indices) -> Indices:
+        return np.bincount(self.codes[rows], minlength=self.n_classes)
+
+    def branches(self, node: _Node, rows: Indices) -> list[tuple[_Node, Indices]]:
+        if not node.children:
+            return []
+        low = self.columns[node.feature, rows] <= node.threshold
+        return list(zip(node.children, (rows[low], rows[~low]), strict=True))
+
+    def grow(self, order: Indices) -> _Node:
+        """The tree of the rows in ``order``, which lists them as sorted by each column."""
+        counts = self.counts(order[0])
+        leaf = _Node(errors=counts.sum() - counts.max())
+        feature, threshold = best_cut(self.columns, order, self.codes, counts) if leaf.errors else (LEAF, 0.0)
+        if feature == LEAF:
+            return leaf
+        low, high = map(self.grow, partition(order, self.columns[feature] <= threshold))
+        errors = low.errors + high.errors
+        return _Node(errors, feature, threshold, (low, high)) if errors < leaf.errors else leaf
+
+    def prune(self, node: _Node, rows: Indices) -> None:
+        branches = self.branches(node, rows)
+        if not branches:
+            return
+        for branch in branches:
+            self.prune(*branch)
+        larger, _ = max(reversed(branches), key=lambda branch: len(branch[1]))
+        as_tree, as_leaf = self.charge(node, rows), _estimated_errors(self.counts(rows))
+        as_larger = self.charge(larger, rows)
+        if as_leaf <= min(as_tree, as_larger) + _PRUNING_MARGIN:
+            node.children = ()
+        elif as_larger <= as_tree + _PRUNING_MARGIN:
+            node.feature, node.threshold, node.children = larger.feature, larger.threshold, larger.children
+            self.prune(node, rows)
+
+    def charge(self, node: _Node, rows: Indices) -> float:
+        if not node.children:
+            return _estimated_errors(self.counts(rows))
+        return sum(self.charge(*branch) for branch in self.branches(node, rows))
+
+
+def _estimated_errors(counts: Indices) -> float:
+    """The upper confidence limit on a leaf's errors: exact for none, else Wilson's with a continuity correction."""
+    n = int(counts.sum())
+    errors = n - int(counts.max())
+    if errors == 0:
+        return n * (1 - _CONFIDENCE ** (1 / n))
+    rate = (errors + 0.5) / n
+    spread = _Z * math.sqrt(rate / n - rate**2 / n + _Z**2 / (4 * n**2))
+    return n * (rate + _Z**2 / (2 * n) + spread) / (1 + _Z**2 / n)
+
+
+@njit(cache=True)
+def _leaves(X: Floats, feature: Indices, threshold: Floats, left: Indices) -> Indices:
+    return np.array([leaf_of(X, row, 0, feature, threshold, left) for row in range(len(X))])

@@ -1,0 +1,119 @@
+"""``randomForest::randomForest`` for classification."""
+
+import math
+from numbers import Integral
+
+import numpy as np
+from numba import njit
+from sklearn.utils._param_validation import Interval
+
+from widebench.classification.base import ProbabilisticClassifier
+from widebench.classification.forest_tree import Columns, Nodes, contest, grow_tree
+from widebench.classification.tie_order import sort_columns
+from widebench.classification.trees import LEAF, leaf_of
+from widebench.errors import InputError
+from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.rng import Seed, Stream, stream
+
+
+class RandomForest(ProbabilisticClassifier):
+    """Breiman's random forest: given the seed, the same trees as R grows.
+
+    Each tree is grown to purity on a bootstrap sample, trying ``floor(sqrt(n_features))`` columns at each
+    node. Trees vote, and a tied vote is drawn at random.
+
+    Parameters
+    ----------
+    n_estimators : int, default=500
+        The number of trees.
+    random_state : int, RandomState or None, default=None
+        An integer is R's ``set.seed``.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    roots_ : ndarray of shape (n_estimators,)
+        Each tree's first node.
+    feature_, threshold_, left_, code_ : ndarray of shape (n_nodes,)
+        A row goes to node ``left_`` if its value in column ``feature_`` is at most ``threshold_``, and
+        otherwise to ``left_ + 1``. A leaf has the feature -1 and votes for ``classes_[code_]``.
+
+    References
+    ----------
+    Breiman (2001). Random forests. Machine Learning 45, 5-32.
+
+    Liaw and Wiener (2002). Classification and regression by randomForest. R News 2(3), 18-22.
+
+    Examples
+    --------
+    >>> forest = RandomForest(random_state=1).fit([[1.0], [2.0], [3.0], [7.0], [8.0], [9.0]], list("aaabbb"))
+    >>> forest.predict([[2.5], [7.5]]).tolist()
+    ['a', 'b']
+    """
+
+    _parameter_constraints = {"n_estimators": [Interval(Integral, 1, None, closed="left")]}  # noqa: RUF012
+
+    def __init__(self, n_estimators: int = 500, random_state: Seed = None) -> None:
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def _fit(self, X: Floats, codes: Indices) -> None:
+        values, order = sort_columns(np.ascontiguousarray(X.T))
+        if (values[:, 0] == values[:, -1]).all():
+            raise InputError("RandomForest has nothing to split on: every column is constant.")
+        self.stream_ = stream(self.random_state)
+        self.roots_, nodes = _grow_forest(X, values, order, codes, int(self.n_estimators), self.stream_)
+        self.feature_, self.threshold_, self.left_, self.code_ = nodes
+
+    def _predict(self, X: Floats) -> Indices:
+        return _elect(self._weights(X), self.stream_.copy())
+
+    def _weights(self, X: Floats) -> Floats:
+        nodes = Nodes(self.feature_, self.threshold_, self.left_, self.code_)
+        return _votes(X, self.roots_, nodes, len(self.classes_))
+
+
+@njit(cache=True)
+def _grow_forest(
+    X: Floats, values: Floats, order: Indices, codes: Indices, n_trees: int, state: Stream
+) -> tuple[Indices, Nodes]:
+    n, p = X.shape
+    places = np.empty((p, n), np.int32)
+    for column in range(p):
+        for place in range(n):
+            places[column, order[column, place]] = place
+    columns = Columns(values, order.astype(np.int32), places, np.arange(p), int(math.sqrt(p)))
+
+    capacity = 2 * n * n_trees  # pages that no node reaches are never touched
+    feature, threshold = np.empty(capacity, np.int64), np.empty(capacity)
+    left, code = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
+    nodes = Nodes(feature, threshold, left, code)
+    roots, end = np.empty(n_trees, np.int64), 0
+    out_of_bag = np.zeros((n, codes.max() + 1))
+    for tree in range(n_trees):
+        root = roots[tree] = end
+        end, weights = grow_tree(columns, codes, nodes, root, state)
+        while feature[root] == LEAF:
+            end, weights = grow_tree(columns, codes, nodes, root, state)
+        # R's running out-of-bag error leaves the forest alone, but its tie-breaks move the stream.
+        for row in range(n):
+            if weights[row] == 0:
+                out_of_bag[row, code[leaf_of(X, row, root, feature, threshold, left)]] += 1
+            if out_of_bag[row].any():
+                contest(out_of_bag[row], state, False)
+    return roots, Nodes(feature[:end].copy(), threshold[:end].copy(), left[:end].copy(), code[:end].copy())
+
+
+@njit(cache=True)
+def _votes(X: Floats, roots: Indices, nodes: Nodes, n_classes: int) -> Floats:
+    feature, threshold, left, code = nodes
+    votes = np.zeros((len(X), n_classes))
+    for row in range(len(X)):
+        for root in roots:
+            votes[row, code[leaf_of(X, row, root, feature, threshold, left)]] += 1
+    return votes
+
+
+@njit(cache=True)
+def _elect(votes: Floats, state: Stream) -> Indices:
+    return np.array([contest(votes[row], state, False) for row in range(len(votes))])

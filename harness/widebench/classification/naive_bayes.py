@@ -1,0 +1,82 @@
+"""``naivebayes::naive_bayes`` on numeric columns."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from widebench.classification.base import ProbabilisticClassifier
+from widebench.errors import InputError
+from widebench.numerics.inputs import Floats, Indices
+
+_STAND_IN = 0.001  # for a deviation of 0, and for a density that underflows
+_PEAK = 1 / math.sqrt(2 * math.pi)
+_LAST_NONZERO_Z = math.sqrt(2 * 1073 * math.log(2))
+_SAFE_EXPONENT = -700.0
+
+
+class NaiveBayes(ProbabilisticClassifier):
+    """Gaussian naive Bayes, with R's rules for constant columns and outliers.
+
+    A standard deviation of 0 becomes 0.001, and nothing else is smoothed. A density that underflows to 0,
+    about 38.6 deviations from the mean, also becomes 0.001, so a far outlier costs less than a nearer one.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    class_prior_ : ndarray of shape (n_classes,)
+    mean_, deviation_ : ndarray of shape (n_classes, n_features)
+        The deviation has the divisor n - 1.
+
+    References
+    ----------
+    Majka. naivebayes: High Performance Implementation of the Naive Bayes Algorithm. R package 1.0.0.
+
+    Examples
+    --------
+    >>> model = NaiveBayes().fit([[0.0], [2.0], [4.0], [6.0]], ["a", "a", "b", "b"])
+    >>> model.predict_proba([[2.5]]).round(2).tolist()
+    [[0.73, 0.27]]
+    """
+
+    def _fit(self, X: Floats, codes: Indices) -> None:
+        sizes = np.bincount(codes)
+        if sizes.min() < 2:
+            raise InputError(
+                f"NaiveBayes needs two rows of each class to measure its spread, "
+                f"but class {self.classes_[sizes.argmin()]} has 1 sample."
+            )
+        self.class_prior_ = sizes / len(X)
+        moments = [_moments(X[codes == code]) for code in range(len(sizes))]
+        self.mean_, self.deviation_ = map(np.array, zip(*moments, strict=True))
+
+    def _weights(self, X: Floats) -> Floats:
+        classes = zip(self.mean_, self.deviation_, strict=True)
+        evidence = np.log(self.class_prior_) + np.column_stack([_log_likelihoods(X, *c) for c in classes])
+        return np.exp(evidence - evidence.max(axis=1, keepdims=True))
+
+
+def _moments(rows: Floats) -> tuple[Floats, Floats]:
+    # Measured from the first row, a constant column has exactly that mean and no deviation.
+    shifted = rows - rows[0]
+    deviation = shifted.std(axis=0, ddof=1)
+    return rows[0] + shifted.mean(axis=0), np.where(deviation > 0, deviation, _STAND_IN)
+
+
+@njit(cache=True, error_model="numpy")
+def _log_likelihoods(X: Floats, mean: Floats, deviation: Floats) -> Floats:
+    log_peak = np.log(_PEAK / deviation)
+    totals = np.empty(len(X))
+    for row in range(len(X)):
+        total = 0.0
+        for column in range(X.shape[1]):
+            z = abs(X[row, column] - mean[column]) / deviation[column]
+            exponent = -0.5 * z * z
+            if exponent + min(log_peak[column], 0.0) > _SAFE_EXPONENT:
+                total += exponent + log_peak[column]
+            else:
+                # Near underflow R's density has few digits left, and its logarithm shows that.
+                density = _PEAK / deviation[column] * math.exp(exponent) if z <= _LAST_NONZERO_Z else 0.0
+                total += math.log(density if density > 0 else _STAND_IN)
+        totals[row] = total
+    return totals

@@ -1,0 +1,19 @@
+"""Binary trees as flat arrays, shared by C4.5 and the forest.
+
+Node k sends a row to ``left[k]`` if its value in ``feature[k]`` is at most ``threshold[k]``, and otherwise to
+``left[k] + 1``. A leaf has the feature ``LEAF``.
+"""
+
+from numba import njit
+
+from widebench.numerics.inputs import Floats, Indices
+
+LEAF = -1
+
+
+@njit(cache=True, inline="always")
+def leaf_of(X: Floats, row: int, node: int, feature: Indices, threshold: Floats, left: Indices) -> int:
+    """The leaf that a row reaches from ``node``."""
+    while feature[node] != LEAF:
+        node = left[node] + (X[row, feature[node]] > threshold[node])
+    return node

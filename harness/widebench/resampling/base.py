@@ -1,0 +1,33 @@
+"""What the samplers share: input checks, and one random stream for all classes."""
+
+from typing import Any
+
+from imblearn.base import BaseSampler
+from imblearn.utils import check_target_type
+from numpy.typing import ArrayLike, NDArray
+
+from widebench.numerics.inputs import Floats, labelled_matrix
+from widebench.numerics.rng import Seed
+
+Labels = NDArray[Any]
+Strategy = str | float | dict[Any, int]
+
+
+class Sampler(BaseSampler):
+    """A subclass sees finite doubles. ``sampling_strategy_`` gives it the classes in sorted order."""
+
+    _parameter_constraints: dict[str, list[Any]] = {}  # noqa: RUF012
+
+    def __init__(self, *, sampling_strategy: Strategy = "auto", random_state: Seed = None) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+
+    def _check_X_y(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Labels, bool]:
+        y, one_hot = check_target_type(y, indicate_one_vs_all=True)
+        matrix, classes, codes = labelled_matrix(self, X, y)
+        return matrix, classes[codes], one_hot
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags

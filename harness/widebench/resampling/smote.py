@@ -1,0 +1,90 @@
+"""SMOTE as ``unbalanced::ubSmoteExs`` computes it."""
+
+import math
+from numbers import Integral
+
+import numpy as np
+from numba import njit
+from sklearn.utils._param_validation import Interval
+
+from widebench.errors import InputError
+from widebench.numerics.inputs import Floats
+from widebench.numerics.rng import Seed, Stream, index_below, sample, stream, uniform
+from widebench.resampling.base import Labels, Sampler, Strategy
+
+
+class SMOTE(Sampler):
+    """Append rows that lie between a row of a smaller class and one of its neighbours in that class.
+
+    Every row of the class yields the same number of candidates, enough to cover the need, and a random subset
+    of them is kept. Distances divide each column by its range within the class. As in R, a column that is
+    constant within the class makes them all undefined, and the neighbours are then its rows 2 to k + 1.
+
+    Parameters
+    ----------
+    sampling_strategy : str, float or dict, default="auto"
+        As in imbalanced-learn. The default brings every class up to the size of the largest.
+    random_state : int, RandomState or None, default=None
+        An integer is R's ``set.seed``.
+    k_neighbors : int, default=5
+        A class that is to grow needs more rows than this.
+
+    References
+    ----------
+    Chawla, Bowyer, Hall and Kegelmeyer (2002). SMOTE: synthetic minority over-sampling technique.
+    JAIR 16, 321-357.
+
+    Examples
+    --------
+    >>> X, y = np.array([[0.0], [1.0], [2.0], [8.0], [9.0]]), np.array([0, 0, 0, 1, 1])
+    >>> SMOTE(k_neighbors=1, random_state=1).fit_resample(X, y)[0][5:].round(2).tolist()
+    [[8.37]]
+    """
+
+    _sampling_type = "over-sampling"
+    _parameter_constraints = {"k_neighbors": [Interval(Integral, 1, None, closed="left")]}  # noqa: RUF012
+
+    def __init__(
+        self, *, sampling_strategy: Strategy = "auto", random_state: Seed = None, k_neighbors: int = 5
+    ) -> None:
+        super().__init__(sampling_strategy=sampling_strategy, random_state=random_state)
+        self.k_neighbors = k_neighbors
+
+    def _fit_resample(self, X: Floats, y: Labels) -> tuple[Floats, Labels]:
+        state = stream(self.random_state)
+        blocks, labels = [X], [y]
+        for label, needed in self.sampling_strategy_.items():
+            if needed == 0:
+                continue
+            rows = X[y == label]
+            if len(rows) <= self.k_neighbors:
+                raise InputError(
+                    f"Class {label} is too small for SMOTE: it has {len(rows)} training rows, "
+                    f"and {self.k_neighbors} neighbours need at least {self.k_neighbors + 1}."
+                )
+            blocks.append(_synthesise(rows, int(needed), self.k_neighbors, state))
+            labels.append(np.full(needed, label, dtype=y.dtype))
+        return np.concatenate(blocks), np.concatenate(labels)
+
+
+def _synthesise(rows: Floats, needed: int, k: int, state: Stream) -> Floats:
+    neighbours = _distances(rows, np.ptp(rows, axis=0)).argsort(axis=1, kind="stable")[:, 1 : k + 1]
+    rounds = math.ceil(needed / len(rows))
+    draws = [(index_below(state, k), uniform(state)) for _ in range(rounds * len(rows))]
+    kept = sample(state, len(draws), needed, False)
+    choices, fractions = (np.array(column)[kept] for column in zip(*draws, strict=True))
+    sources = kept // rounds
+    return rows[sources] + fractions[:, None] * (rows[neighbours[sources, choices]] - rows[sources])
+
+
+@njit(cache=True, error_model="numpy")
+def _distances(rows: Floats, ranges: Floats) -> Floats:
+    """Squared distances, differencing before scaling so that equal gaps stay exactly tied."""
+    distances = np.empty((len(rows), len(rows)))
+    for a in range(len(rows)):
+        for b in range(a + 1):
+            total = 0.0
+            for column in range(len(ranges)):
+                total += ((rows[a, column] - rows[b, column]) / ranges[column]) ** 2
+            distances[a, b] = distances[b, a] = total
+    return distances

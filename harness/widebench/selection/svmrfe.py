@@ -1,0 +1,149 @@
+"""``sigFeature::svmrfeFeatureRanking``, on the Gram matrix."""
+
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, _fit_context
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted
+
+from widebench.numerics.inputs import Floats, Indices, labelled_matrix
+from widebench.numerics.lanes import padded
+from widebench.numerics.smo import one_against_one, solve
+
+_ROUNDING_ALLOWANCE = 1e-10
+
+
+class SVMRFE(SelectorMixin, BaseEstimator):
+    """Recursive feature elimination with a linear SVM, one feature a step.
+
+    Each step solves the SVM afresh, as R does, and drops the feature of least squared weight, the earliest on
+    a tie. With more than two classes the squares are summed over the one-against-one machines.
+
+    Parameters
+    ----------
+    n_features_to_select : int or None, default=None
+        How many features to keep, at most; None keeps as many as there are training rows.
+    C : float, default=10
+        The SVM's cost. Columns are not scaled.
+
+    Attributes
+    ----------
+    ranking_ : ndarray of shape (n_features,)
+        Every feature's own rank; 1 is the last to be dropped.
+    support_ : ndarray of shape (n_features,)
+        Whether each feature is kept.
+
+    References
+    ----------
+    Guyon, Weston, Barnhill and Vapnik (2002). Gene selection for cancer classification using support vector
+    machines. Machine Learning 46, 389-422.
+
+    Examples
+    --------
+    >>> X = [[0.1, -1.0, 0.0], [0.0, -2.0, -0.5], [0.1, 1.0, 0.5], [0.0, 2.0, 1.0]]
+    >>> SVMRFE(n_features_to_select=1).fit(X, [0, 0, 1, 1]).ranking_.tolist()
+    [3, 1, 2]
+    """
+
+    _parameter_constraints = {  # noqa: RUF012
+        "n_features_to_select": [Interval(Integral, 1, None, closed="left"), None],
+        "C": [Interval(Real, 0, None, closed="neither")],
+    }
+
+    def __init__(self, n_features_to_select: int | None = None, C: float = 10.0) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.C = C
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Rank the columns of ``X`` (n_samples, n_features) for the classes ``y`` (n_samples,)."""
+        matrix, _, codes = labelled_matrix(self, X, y)
+        self.ranking_ = _rank(matrix, one_against_one(codes)[1], float(self.C))
+        self.support_ = self.ranking_ <= (self.n_features_to_select or len(matrix))
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _rank(X: Floats, signs: Floats, cost: float) -> Indices:
+    n, p = X.shape
+    columns = np.zeros((p, padded(n)))
+    columns[:, :n] = X.T
+    ranking, survivors = np.ones(p, np.int64), np.arange(p)
+    while len(survivors) > 1:
+        # Starting afresh now and then keeps the searches short, and rounding out of the Gram matrix.
+        steps = max(len(survivors) // 4, 1)
+        dropped = _eliminate(columns, columns.T @ columns, signs, cost, steps)
+        ranking[survivors[dropped]] = len(survivors) - np.arange(steps)
+        survivors, columns = np.delete(survivors, dropped), np.delete(columns, dropped, axis=0)
+    return ranking
+
+
+@njit(cache=True)
+def _eliminate(columns: Floats, gram: Floats, signs: Floats, cost: float, steps: int) -> Indices:
+    """The next ``steps`` features to go, as indices into ``columns`` (p, padded n).
+
+    A weight moves by at most its column's length times the drift of the SVM's coefficients. So after one
+    full pass, the following steps need only the few weights that could have become the least.
+    """
+    (p, size), n = columns.shape, signs.shape[1]
+    lengths, diagonal = np.zeros(p), np.zeros(size)
+    for column in range(p):
+        for row in range(n):
+            lengths[column] += columns[column, row] ** 2
+            diagonal[row] += columns[column, row] ** 2  # not BLAS's, so that duplicated rows tie exactly
+    lengths = np.sqrt(lengths)
+    kernel = gram.astype(np.float32)
+    beta, known_beta = np.zeros((len(signs), size)), np.zeros((len(signs), size))
+    known = np.zeros(p)  # weights at known_beta; infinite once dropped
+    dropped, spent = np.empty(steps, np.int64), p
+
+    for step in range(steps):
+        for pair in range(len(signs)):
+            beta[pair, :n] = solve(kernel, diagonal, signs[pair], cost)[0]
+        if spent >= p:
+            known_beta[:], spent = beta, 0
+            for column in range(p):
+                if known[column] < np.inf:
+                    known[column] = _weight(columns, column, beta)
+        drift = np.sqrt(((beta - known_beta) ** 2).sum()) + _ROUNDING_ALLOWANCE * np.abs(beta).sum()
+
+        weakest, least = 0, np.inf
+        for column in range(p):
+            if known[column] - lengths[column] * drift < least:
+                spent += 1
+                weight = _weight(columns, column, beta)
+                if weight < least:
+                    weakest, least = column, weight
+        dropped[step], known[weakest] = weakest, np.inf
+
+        for row in range(n):
+            value = columns[weakest, row]
+            diagonal[row] -= value * value
+            for other in range(size):
+                gram[row, other] -= value * columns[weakest, other]
+                kernel[row, other] = gram[row, other]
+    return dropped
+
+
+@njit(cache=True, fastmath={"reassoc"})
+def _weight(columns: Floats, column: int, beta: Floats) -> float:
+    squares = 0.0
+    for pair in range(len(beta)):
+        weight = 0.0
+        for row in range(columns.shape[1]):
+            weight += columns[column, row] * beta[pair, row]
+        squares += weight * weight
+    return np.sqrt(squares)
