@@ -1,0 +1,110 @@
+"""Telling measurements from ids and descriptions."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from widebench.data.readers.names import key, some
+from widebench.data.readers.numbers import Kind
+from widebench.data.readers.sheet import Sheet
+from widebench.errors import InputError
+
+_ROW_NUMBER = re.compile(r"|unnamed: ?\d+.*|index|level_\d|row ?(number|names?)?|\.\.\.1|#", re.I)
+_SAMPLE_ID = re.compile(
+    r"(sample|patient|subject|participant|donor|specimen|individual|animal|mouse|record|instance)s?"
+    r"[ _.-]?(id|name|no\.?|nr|number|code|#)?|(.*[ _.-])?(id|identifier|name)|barcode|accession|mrn",
+    re.I,
+)
+_GENE_ANNOTATION = re.compile(
+    r"(gene|probe|probeset|transcript|feature|protein|entrez|ensembl)[ _.-]?(gene)?[ _.-]?"
+    r"(id|name|symbol|title|length|description)?|id|id_ref|name|symbol|description|chr|chrom|chromosome"
+    r"|start|end|strand|length",
+    re.I,
+)
+_FEWEST_TO_TELL = 8  # eight distinct counts stand in rising order by chance once in 40,320
+
+
+def sample_id_columns(sheet: Sheet, reserved: Collection[int | None] = ()) -> list[int]:
+    """Columns that identify samples, the likeliest first and bare row numbers last."""
+    named = {j for j, name in enumerate(sheet.names) if _SAMPLE_ID.fullmatch(name) or is_row_number(name)}
+    found = {j for j in named if not _has_fractions(sheet, j) and not _is_empty(sheet, j)}
+    words = np.flatnonzero(sheet.wordy())[:20]  # ids stand among the first; all the rest may be genotypes
+    found.update(int(j) for j in words if len(set(sheet.column(j))) == len(sheet))
+    if len(sheet) >= _FEWEST_TO_TELL and not _has_fractions(sheet, 0):
+        if (np.diff(sheet.values[:, 0]) > 0).all():
+            found.add(0)
+        counting = np.flatnonzero(sheet.values[-1] - sheet.values[0] == len(sheet) - 1)
+        found.update(int(j) for j in counting if (np.diff(sheet.values[:, j]) == 1).all())
+
+    def preference(j: int) -> tuple[bool, bool, bool, int]:
+        repeats = len(set(sheet.column(j))) < len(sheet)
+        return repeats, is_row_number(sheet.names[j]) and _is_numeric(sheet, j), j not in named, j
+
+    return sorted(found.difference(reserved), key=preference)
+
+
+def is_row_number(name: str) -> bool:
+    """Whether this is the heading that pandas or R gives to a table's index."""
+    return bool(_ROW_NUMBER.fullmatch(name))
+
+
+def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names: int | None = None) -> Sheet:
+    """Turn a table that has features in rows. Columns that describe the features are left behind."""
+    wordy = sheet.wordy()
+    descriptions = [
+        j
+        for j, name in enumerate(sheet.names)
+        if key(name) not in known_samples
+        and (wordy[j] or j == names or is_row_number(name) or _GENE_ANNOTATION.fullmatch(name))
+    ]
+    if not descriptions and sheet.ids is None and key(sheet.names[0]) not in known_samples:
+        whole_and_distinct = not _has_fractions(sheet, 0) and len(set(sheet.values[:, 0])) == len(sheet)
+        descriptions = [0] if whole_and_distinct else []
+    if names is None and sheet.ids is None:
+        filled = [j for j in descriptions if not _is_empty(sheet, j)]
+        names = min(filled, key=lambda j: is_row_number(sheet.names[j]) and not wordy[j], default=None)
+    feature_names = sheet.column(names) if names is not None else sheet.ids or [""] * len(sheet)
+
+    samples = [j for j in range(len(sheet.names)) if j not in descriptions]
+    if not samples:
+        raise InputError(f"{sheet.source} has no column of numbers.")
+    turned = sheet.transposed(samples, feature_names)
+    if unused := [sheet.names[j] for j in descriptions if j != names and sheet.names[j]]:
+        turned.notes.append(f"Left out columns that describe the features: {some(unused)}.")
+    return turned
+
+
+def measurements(sheet: Sheet, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The values of these cells, all finite or missing."""
+    values = sheet.values[np.ix_(rows, columns)]
+    bad = np.isinf(values) | (sheet.kinds[np.ix_(rows, columns)] != Kind.NUMBER)
+    if not bad.any():
+        return values
+    at_row, at_column = np.unravel_index(bad.argmax(), bad.shape)
+    i, j = int(rows[at_row]), int(columns[at_column])
+    cell = sheet.text(np.array([i]), np.array(j))[0]
+    if np.isinf(sheet.values[i, j]):
+        problem = "is infinite. Replace it (a logarithm of zero?) or leave the cell empty"
+    elif sheet.kinds[i, j] == Kind.UNREADABLE:
+        problem = (
+            "is not a plain number. Save numbers without thousands separators, units or bounds, "
+            "with one decimal mark throughout"
+        )
+    else:
+        problem = "is not a number. Correct it, leave the cell empty or remove its row or column"
+    others = f" ({bad.sum() - 1:,} more cells are not finite numbers)" if bad.sum() > 1 else ""
+    raise InputError(f"{sheet.source}, {sheet.place(i, j)}: {some([cell])} {problem}{others}.")
+
+
+def _has_fractions(sheet: Sheet, column: int) -> bool:
+    values = sheet.values[:, column]
+    return _is_numeric(sheet, column) and bool((values[np.isfinite(values)] % 1).any())
+
+
+def _is_numeric(sheet: Sheet, column: int) -> bool:
+    return bool((sheet.kinds[:, column] == Kind.NUMBER).all())
+
+
+def _is_empty(sheet: Sheet, column: int) -> bool:
+    return _is_numeric(sheet, column) and bool(np.isnan(sheet.values[:, column]).all())

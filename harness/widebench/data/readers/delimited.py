@@ -1,0 +1,57 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from widebench.data.readers.grid import Row, sheet_from_rows
+from widebench.data.readers.limits import check_shape
+from widebench.data.readers.sheet import Sheet
+from widebench.errors import InputError
+
+_QUOTED = re.compile(r'"[^"]*"')
+_SEPARATORS = "\t;|, "  # a tie goes to the earlier, as commas and spaces also occur inside cells
+
+
+def read_delimited(source: str, lines: list[str], expected: Collection[str]) -> Sheet:
+    separator, width = _separator(lines)
+    check_shape(source, len(lines), width)
+    return sheet_from_rows(source, split(source, lines, separator), expected, semicolons=separator == ";")
+
+
+def split(source: str, lines: list[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    begins = 1
+    try:
+        for cells in reader:
+            yield begins, cells
+            begins = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{source}, row {begins}: {error}. Look for a quote that is never closed.") from None
+
+
+def _separator(lines: list[str]) -> tuple[str, int]:
+    """The separator that cuts the most lines into the same number of cells, and that number."""
+    sample: list[str] = []
+    size = 0
+    for line in lines[:200]:
+        size += len(line)
+        if line.strip():
+            sample.append(_QUOTED.sub("q", line))
+        if size > 2**22 and len(sample) >= 6:
+            break
+
+    best, best_score, width = ",", 0.0, 1
+    for separator in _SEPARATORS:
+        counts = [len(line.split()) - 1 if separator == " " else line.count(separator) for line in sample]
+        tally = Counter(count for count in counts if count)
+        if not tally:
+            continue
+        usual, score = tally.most_common(1)[0]
+        score += counts[0] == usual - 1 and (usual > 1 or separator in "\t ")  # write.table's header
+        if separator == " " and (score < len(sample) or best_score > len(sample) / 2):
+            continue
+        if score > best_score:
+            best, best_score, width = separator, score, usual + 1
+    return best, width

@@ -1,0 +1,97 @@
+"""GCT, CLS and GEO series matrices."""
+
+from collections import defaultdict
+from itertools import islice
+
+from widebench.data.readers.delimited import split
+from widebench.data.readers.grid import sheet_from_rows
+from widebench.data.readers.limits import check_shape
+from widebench.data.readers.names import make_unique, some, tidy
+from widebench.data.readers.sheet import Sheet
+from widebench.errors import InputError
+
+
+def read_gct(source: str, lines: list[str]) -> Sheet:
+    """Versions 1.2 and 1.3. The latter's rows of sample metadata become annotations."""
+    try:
+        n_features, n_samples, *extra = map(int, lines[1].split())
+        n_descriptions, n_annotations = extra or (1, 0)
+    except (IndexError, ValueError):
+        raise InputError(f"{source}, row 2 must give the numbers of features and samples.") from None
+    check_shape(source, n_features, n_samples)
+    rows = split(source, lines, "\t")
+    header, *annotations = list(islice(rows, 2, 3 + n_annotations)) or [(3, [])]
+    sheet = sheet_from_rows(source, (row for part in ([header], rows) for row in part), ())
+    first = 1 + n_descriptions
+    samples = [j for j in range(first, len(sheet.names)) if sheet.names[j]]
+    if (len(sheet), len(samples)) != (n_features, n_samples):
+        raise InputError(
+            f"{source}, row 2 promises {n_features:,} features and {n_samples:,} samples, but the file "
+            f"has {len(sheet):,} and {len(samples):,}."
+        )
+    sheet = sheet.transposed(samples, sheet.column(0))
+    for number, cells in annotations:
+        sheet.annotations[tidy(cells[0])] = _per_sample(source, number, cells[first:], n_samples)
+    return sheet
+
+
+def read_series_matrix(source: str, lines: list[str]) -> Sheet:
+    """Each `!Sample_` line is an annotation; a characteristic "tissue: liver" is one named tissue."""
+    described = [(n, line) for n, line in enumerate(lines, start=1) if line.startswith("!Sample_")]
+    table = ["" if line.startswith("!") else line for line in lines]
+    if sum(bool(line.strip()) for line in table) < 2:
+        raise InputError(
+            f"{source} holds no expression values. For sequencing studies GEO keeps them in a "
+            "supplementary file; read that, with --labels."
+        )
+    if not any(line.startswith("!series_matrix_table_end") for line in lines[-20:]):
+        raise InputError(f"{source} is cut short: its last line is not !series_matrix_table_end.")
+    sheet = sheet_from_rows(source, split(source, table, "\t"), ())
+    sheet = sheet.transposed([j for j, name in enumerate(sheet.names) if j and name], sheet.column(0))
+
+    fields: list[tuple[str, list[str]]] = []
+    characteristics: dict[str, list[str]] = defaultdict(lambda: [""] * len(sheet))
+    for number, line in described:
+        _, (name, *cells) = next(split(source, [line], "\t"))
+        cells = _per_sample(source, number, cells, len(sheet))
+        fields.append((name.removeprefix("!Sample_"), cells))
+        # Samples may list their characteristics in different orders, so each cell is filed by its own name.
+        for i, cell in enumerate(cells if name.startswith("!Sample_characteristics") else ()):
+            characteristic, colon, value = cell.partition(":")
+            if colon:
+                characteristics[characteristic.strip()][i] = tidy(value)
+    fields = [*characteristics.items(), *fields]
+    names = make_unique([name for name, _ in fields])
+    sheet.annotations = {name: cells for name, (_, cells) in zip(names, fields, strict=True)}
+    return sheet
+
+
+def read_cls(source: str, lines: list[str], notes: list[str]) -> list[str]:
+    """One class name per sample, in the order of the data's samples."""
+    filled = [line.strip() for line in lines if line.strip()]
+    counts = filled[0].split() if filled else []
+    if len(filled) < 3 or len(counts) != 3 or not counts[0].isdecimal() or not filled[1].startswith("#"):
+        raise InputError(
+            f"{source} is not a categorical CLS file: a line of counts such as '62 2 1', a line of class "
+            "names that begins with #, then the labels."
+        )
+    classes, labels = filled[1][1:].split(), " ".join(filled[2:]).split()
+    if len(labels) != int(counts[0]):
+        raise InputError(f"{source} promises {counts[0]} labels, but has {len(labels)}.")
+    codes = list(dict.fromkeys(labels))
+    if set(codes) <= set(classes):
+        return labels
+    if set(codes) <= (indices := {str(i): name for i, name in enumerate(classes)}).keys():
+        meaning = indices
+    elif len(codes) == len(classes):
+        meaning = dict(zip(codes, classes, strict=True))
+    else:
+        raise InputError(f"{source} names the classes {some(classes)}, but its labels are {some(codes)}.")
+    notes.append(f"Read the labels of {source} as {', '.join(f'{c} = {meaning[c]}' for c in codes)}.")
+    return [meaning[label] for label in labels]
+
+
+def _per_sample(source: str, number: int, cells: list[str], n_samples: int) -> list[str]:
+    if len(cells) < n_samples or any(cells[n_samples:]):
+        raise InputError(f"{source}, row {number} describes {len(cells)} samples, not {n_samples}.")
+    return [tidy(cell) for cell in cells[:n_samples]]

@@ -1,0 +1,181 @@
+"""Reading a table of samples whose classes are known."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from widebench.data.readers.columns import features_as_columns, measurements, sample_id_columns
+from widebench.data.readers.files import bare_name
+from widebench.data.readers.formats import TableSource, read_sheet
+from widebench.data.readers.join import Joined, join_labels
+from widebench.data.readers.names import counted, is_blank, key, make_unique, matches, some
+from widebench.data.readers.numbers import Kind
+from widebench.data.readers.sheet import Sheet
+from widebench.data.readers.table import Table
+from widebench.errors import InputError
+
+
+def read_table(
+    source: TableSource,
+    *,
+    target: str | None = None,
+    labels: TableSource | pd.Series | None = None,
+    groups: str | None = None,
+) -> Table:
+    """Read samples and their classes from a file or a DataFrame.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        Samples in rows, or features in rows.
+    target : str, optional
+        The column (or row) of classes; a column of `labels` if that is given. ARFF and MATLAB files
+        have a default.
+    labels : path, DataFrame or Series, optional
+        Sample ids and their classes, or a CLS file.
+    groups : str, optional
+        The column that says which samples belong together, such as one patient's.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"id": [7, 8, 9, 10], "TP53": [0.1, 0.4, 2.0, 2.2], "class": list("aabb")})
+    >>> read_table(frame, target="class").feature_names
+    ['TP53']
+    """
+    target, groups = (None if name is None else str(name) for name in (target, groups))
+    if labels is None:
+        joined, target_column = _own_labels(source, target)
+    else:
+        joined, target_column = join_labels(source, labels, target, groups), None
+    sheet, notes = joined.sheet, joined.sheet.notes
+    reserved = {target_column, joined.id_column}
+    if labels is not None:  # the data may hold these columns too
+        reserved |= {sheet.find(name) for name in (target, groups) if name}
+    if groups and joined.groups is None:
+        joined.groups, group_column = sheet.lookup(groups, "--groups")
+        if key(groups) == key(target or ""):
+            raise InputError(f"--groups and --target both name {groups!r}.")
+        reserved.add(group_column)
+
+    id_columns = sample_id_columns(sheet, [target_column])
+    id_column = joined.id_column if joined.id_column is not None else next(iter(id_columns), None)
+    if sheet.ids is not None and joined.id_column is None:
+        ids = sheet.ids
+    else:
+        ids = [str(i + 1) for i in range(len(sheet))] if id_column is None else sheet.column(id_column)
+    _note_ids(sheet, id_columns, suggest_groups=not groups)
+
+    rows = np.flatnonzero([not is_blank(label) for label in joined.labels])
+    if unlabelled := [name for name, label in zip(ids, joined.labels, strict=True) if is_blank(label)]:
+        notes.append(f"Left out {counted(len(unlabelled), 'sample')} with no class: {some(unlabelled)}.")
+    classes = _one_spelling([joined.labels[i] for i in rows], "class", notes)
+    _check_classes(sheet.source, classes)
+    X, feature_names = _features(sheet, rows, reserved.union(id_columns))
+    sample_ids = [ids[i] for i in rows]
+    return Table(
+        "table" if isinstance(source, pd.DataFrame) else bare_name(Path(source)),
+        X,
+        classes,
+        feature_names,
+        sample_ids,
+        None if joined.groups is None else _groups([joined.groups[i] for i in rows], sample_ids, notes),
+        notes,
+    )
+
+
+def _own_labels(source: TableSource, target: str | None) -> tuple[Joined, int | None]:
+    sheet = read_sheet(source, [target] if target else [])
+    if target is None and (target := sheet.default_target) is not None:
+        sheet.notes.append(f"Took the classes from {target!r}.")
+    if target is None:
+        raise InputError(
+            f"Say where the classes of {sheet.source} are, with --target COLUMN or --labels FILE. "
+            + sheet.suggestion()
+        )
+    sheet = _with_target_as_column(sheet, target)
+    labels, column = sheet.lookup(target, "--target")
+    return Joined(sheet, labels), column
+
+
+def _with_target_as_column(sheet: Sheet, target: str) -> Sheet:
+    """The classes may be one row of a table that has its features in rows."""
+    if sheet.samples_in_rows or sheet.find(target) is not None:
+        return sheet
+    if sheet.ids and matches(target, sheet.ids):
+        return features_as_columns(sheet)
+    for column in np.flatnonzero((sheet.kinds[:, :3] == Kind.WORD).any(axis=0)):
+        if len(matches(target, sheet.column(column))) == 1:
+            return features_as_columns(sheet, names=int(column))
+    return sheet
+
+
+def _note_ids(sheet: Sheet, id_columns: list[int], suggest_groups: bool) -> None:
+    if id_columns:
+        names = some(sheet.names[j] or f"column {j + 1}" for j in id_columns)
+        sheet.notes.append(f"Read as ids, not as features: {names}.")
+    for j in id_columns if suggest_groups else ():
+        name, count = Counter(sheet.column(j)).most_common(1)[0]
+        if count > 1 and name:
+            sheet.notes.append(
+                f"{sheet.names[j]!r} repeats {name!r}. If such samples are related, name the column "
+                "with --groups, or the scores will be too good."
+            )
+
+
+def _one_spelling(cells: list[str], noun: str, notes: list[str]) -> np.ndarray:
+    """Spellings that differ only in case, spaces or a full stop become the commonest of them."""
+    spellings: dict[str, list[str]] = {}
+    for spelling, _ in Counter(cells).most_common():
+        spellings.setdefault(key(spelling).rstrip("."), []).append(spelling)
+    notes += [
+        f"Read {some(same)} as one {noun}, {same[0]!r}." for same in spellings.values() if len(same) > 1
+    ]
+    chosen = {spelling: same[0] for same in spellings.values() for spelling in same}
+    return np.array([chosen[cell] for cell in cells], dtype=str)
+
+
+def _check_classes(source: str, labels: np.ndarray) -> None:
+    classes = np.unique(labels).tolist()
+    if len(classes) < 2:
+        found = (
+            f"only the class {classes[0]!r} (ignoring case and spaces)" if classes else "no labelled sample"
+        )
+        raise InputError(f"{source} has {found}. At least two classes are needed.")
+    if len(classes) > max(2, len(labels) / 2):
+        raise InputError(
+            f"{source}: the target has {len(classes):,} different values in {len(labels):,} samples "
+            f"({some(classes, 3)}). --target must name classes, not a measurement or an id."
+        )
+
+
+def _groups(cells: list[str], sample_ids: list[str], notes: list[str]) -> np.ndarray:
+    if lacking := [name for name, cell in zip(sample_ids, cells, strict=True) if is_blank(cell)]:
+        raise InputError(f"--groups: no group is given for the sample {some(lacking)}.")
+    return _one_spelling(cells, "group", notes)
+
+
+def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tuple[np.ndarray, list[str]]:
+    """The columns that are measurements and vary, and their names."""
+    notes, wordy = sheet.notes, sheet.wordy()
+    free = np.ones(len(sheet.names), bool)
+    free[[j for j in reserved if j is not None]] = False
+    if text := [sheet.names[j] for j in np.flatnonzero(free & wordy)]:
+        notes.append(f"Left out {counted(len(text), 'column')} of text: {some(text)}.")
+    columns = np.flatnonzero(free & ~wordy)
+    X = measurements(sheet, rows, columns)
+
+    given = [sheet.names[j] for j in columns]
+    names = make_unique(given)
+    varies = np.fmax.reduce(X, axis=0) > np.fmin.reduce(X, axis=0)
+    if repeats := [new for old, new in zip(given, names, strict=True) if old and old != new]:
+        notes.append(f"Numbered {counted(len(repeats), 'repeated feature name')}: {some(repeats)}.")
+    if flat := [names[j] for j in np.flatnonzero(~varies) if given[j]]:
+        notes.append(f"Left out {counted(len(flat), 'constant or empty feature')}: {some(flat)}.")
+    if not varies.any():
+        raise InputError(f"{sheet.source} has no numeric feature that varies. {' '.join(notes)}".strip())
+    X = X if varies.all() else np.ascontiguousarray(X[:, varies])
+    if missing := int(np.isnan(X).sum()):
+        notes.append(f"Found {counted(missing, 'missing cell')}, to be imputed from training rows only.")
+    return X, [names[j] for j in np.flatnonzero(varies)]

@@ -1,0 +1,64 @@
+"""Comparing and listing the names of columns, samples and classes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_WHOLE_WITH_POINT = re.compile(r"-?\d+\.0+")
+_NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
+
+
+def tidy(text: str) -> str:
+    """The text as it is shown: no control characters, single spaces, and 7.0 as 7."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text)
+        text = "".join(" " if unicodedata.category(c) == "Cc" else c for c in text)
+    text = " ".join(text.split())
+    return text.partition(".")[0] if _WHOLE_WITH_POINT.fullmatch(text) else text
+
+
+def key(text: str) -> str:
+    """What is left of a name when letter case, spaces and full-width forms are ignored."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold().replace(" ", "")
+
+
+def is_blank(text: str) -> bool:
+    return key(text) in _NO_VALUE
+
+
+def matches(wanted: str, names: Sequence[str]) -> list[int]:
+    """Where a name stands: spelled exactly if it does anywhere, else in any letter case."""
+    exact, loose = tidy(wanted), key(wanted)
+    return [i for i, name in enumerate(names) if name == exact] or [
+        i for i, name in enumerate(names) if key(name) == loose
+    ]
+
+
+def make_unique(names: Sequence[str]) -> list[str]:
+    """Number the repeats of a name (TP53, TP53__2), and name the nameless by position."""
+    taken = set(names)
+    last_number: dict[str, int] = {}
+    unique = []
+    for position, name in enumerate(names, start=1):
+        chosen = name or f"feature_{position}"
+        if chosen in last_number or (not name and chosen in taken):
+            stem, number = chosen, last_number.get(chosen, 1)
+            while chosen in taken:
+                number += 1
+                chosen = f"{stem}__{number}"
+            last_number[stem] = number
+        last_number.setdefault(chosen, 1)
+        taken.add(chosen)
+        unique.append(chosen)
+    return unique
+
+
+def some(items: Iterable[str], most: int = 5) -> str:
+    """A short quoted list for a message."""
+    listed = list(items)
+    shown = ", ".join(repr(item if len(item) <= 60 else item[:57] + "...") for item in listed[:most])
+    return shown + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

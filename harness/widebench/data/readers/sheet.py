@@ -1,0 +1,84 @@
+"""The one shape to which every format is brought."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from widebench.data.readers.names import matches, some, tidy
+from widebench.data.readers.numbers import Kind
+from widebench.errors import InputError
+
+
+@dataclass
+class Sheet:
+    """Named columns of cells, each readable as a number and as text."""
+
+    source: str
+    names: list[str]
+    values: np.ndarray  # rows × columns; NaN where missing or not a number
+    kinds: np.ndarray  # rows × columns, of Kind
+    text: Callable[[np.ndarray, np.ndarray], list[str]]  # the cells at these rows and columns, as written
+    place: Callable[[int, int], str]  # where the user finds a cell
+    ids: list[str] | None = None  # row names that the format itself marks as such
+    annotations: dict[str, list[str]] = field(default_factory=dict)  # facts about rows; never features
+    default_target: str | None = None
+    samples_in_rows: bool = False  # known to be so; otherwise the labels or the features decide
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def column(self, index: int) -> list[str]:
+        return [tidy(cell) for cell in self.text(np.arange(len(self)), np.array(index))]
+
+    def find(self, name: str) -> int | None:
+        """The column of this name, if there is one."""
+        found = matches(name, self.names)
+        if len(found) > 1:
+            raise InputError(
+                f"{self.source} has {len(found)} columns named {name!r} (numbers "
+                f"{found[0] + 1} and {found[1] + 1}). Rename all but one."
+            )
+        return found[0] if found else None
+
+    def lookup(self, name: str, option: str) -> tuple[list[str], int | None]:
+        """The annotation or column that an option names, and the column's index."""
+        if found := matches(name, list(self.annotations)):
+            return list(self.annotations.values())[found[0]], None
+        if (index := self.find(name)) is None:
+            raise InputError(f"{option} {name!r}: {self.source} has no such column. {self.suggestion()}")
+        return self.column(index), index
+
+    def suggestion(self) -> str:
+        """Which columns the user may have meant."""
+        varied = [name for name, cells in self.annotations.items() if len(set(cells)) > 1]
+        if candidates := varied + [self.names[j] for j in np.flatnonzero(self.wordy()) if self.names[j]]:
+            return f"Columns that hold text: {some(candidates, 12)}."
+        return f"The header names {some(self.names)}, ending with {self.names[-1]!r}."
+
+    def wordy(self) -> np.ndarray:
+        """Which columns hold words rather than measurements with a few bad cells."""
+        words = (self.kinds == Kind.WORD).sum(axis=0)
+        mixed = np.flatnonzero(words)
+        values = self.values[:, mixed]
+        numbers = (~np.isnan(values) | (self.kinds[:, mixed] == Kind.UNREADABLE)).sum(axis=0)
+        wordy = np.zeros(len(words), bool)
+        wordy[mixed] = words[mixed] > numbers
+        return wordy
+
+    def transposed(self, sample_columns: Sequence[int], feature_names: list[str]) -> "Sheet":
+        """The given columns as rows, for a table that has its features in rows."""
+        columns = np.asarray(sample_columns, dtype=np.intp)
+        text, place = self.text, self.place
+        return Sheet(
+            self.source,
+            feature_names,
+            self.values.T[columns],
+            self.kinds.T[columns],
+            text=lambda i, j: text(j, columns[i]),
+            place=lambda i, j: place(j, columns[i]),
+            ids=[self.names[j] for j in columns],
+            samples_in_rows=True,
+            notes=[*self.notes, "Read features from the rows and samples from the columns."],
+        )

@@ -1,0 +1,77 @@
+"""Reading new samples, whose features must be those that a pipeline was fitted on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from widebench.data.readers.columns import features_as_columns, measurements, sample_id_columns
+from widebench.data.readers.formats import TableSource, read_sheet
+from widebench.data.readers.names import counted, key, make_unique, some
+from widebench.data.readers.numbers import Kind
+from widebench.data.readers.sheet import Sheet
+from widebench.errors import InputError
+
+
+@dataclass(frozen=True)
+class NewSamples:
+    """Samples in the file's order, with the wanted features in the wanted order."""
+
+    X: np.ndarray
+    sample_ids: list[str]
+    notes: list[str]
+
+
+def read_samples(source: TableSource, feature_names: Sequence[str]) -> NewSamples:
+    """Find each feature by name, among the columns or among the rows."""
+    sheet = _with_features_as_columns(read_sheet(source, feature_names), feature_names)
+    columns = _locate(feature_names, sheet.names)
+    if missing := [name for name, column in zip(feature_names, columns, strict=True) if column < 0]:
+        raise InputError(
+            f"{sheet.source} lacks {len(missing):,} of the {counted(len(feature_names), 'feature')} that "
+            f"the pipeline needs: {some(missing, 20)}."
+        )
+    X = measurements(sheet, np.arange(len(sheet)), columns)
+    ids = sheet.ids or [str(i + 1) for i in range(len(sheet))]
+    if sheet.ids is None and (id_columns := sample_id_columns(sheet, set(columns.tolist()))):
+        ids = sheet.column(id_columns[0])
+
+    notes, gaps = sheet.notes, np.isnan(X)
+    if empty := [ids[i] for i in np.flatnonzero(gaps.all(axis=1))]:
+        raise InputError(f"{sheet.source} has no value of any needed feature for the sample {some(empty)}.")
+    if gaps.any():
+        notes.append(f"Filled {counted(int(gaps.sum()), 'missing cell')} from the training samples.")
+    counts = Counter(sheet.names)
+    if repeated := [name for name in feature_names if counts[name] > 1]:
+        notes.append(f"Matched features that share a name in their order in the file: {some(repeated)}.")
+    return NewSamples(X, ids, notes)
+
+
+def _locate(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
+    """Each wanted name's position, or -1. Letter case is ignored where that leaves no doubt."""
+    exact = {name: j for j, name in enumerate(make_unique(names))}
+    found = np.array([exact.get(name, -1) for name in wanted])
+    if (found < 0).any():
+        taken = set(found.tolist())
+        loose: dict[str, int] = {}
+        for name, j in exact.items():
+            if j not in taken:
+                loose[key(name)] = -1 if key(name) in loose else j
+        for i in np.flatnonzero(found < 0):
+            found[i] = loose.pop(key(wanted[i]), -1)
+    return found
+
+
+def _with_features_as_columns(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
+    def hits(names: Sequence[str]) -> int:
+        return int((_locate(wanted, names) >= 0).sum())
+
+    in_header = hits(sheet.names)
+    if sheet.samples_in_rows or in_header == len(wanted):
+        return sheet
+    with_words = np.flatnonzero((sheet.kinds[:, :20] == Kind.WORD).any(axis=0)).tolist()
+    in_rows: dict[int | None, int] = {None: hits(sheet.ids)} if sheet.ids else {}
+    in_rows |= {j: hits(sheet.column(j)) for j in sorted({0, *with_words})}
+    best = max(in_rows, key=lambda column: in_rows[column])
+    return features_as_columns(sheet, names=best) if in_rows[best] > in_header else sheet
