@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from widebench.analysis.bayes import Comparison
+from widebench.methods import label as method_label
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Pair them with MARKERS.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
@@ -23,7 +24,7 @@ def plain(text: object) -> str:
 
 
 def new_figure(width: float = 7, height: float = 4, rows: int = 1, columns: int = 1, **options: Any) -> Any:
-    """A figure and its axes, as ``pyplot.subplots`` gives them, in the report's style. Sizes are in inches."""
+    """A figure and its axes, as ``pyplot.subplots`` gives them, in the report's style. Sizes in inches."""
     figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.subplots(rows, columns, **options)
     for each in figure.axes:
@@ -50,6 +51,18 @@ def heat_map(values: pd.DataFrame, label: str, *, low_is_good: bool = False, dec
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     figure.colorbar(mesh, label=label, shrink=0.8, aspect=30)
+    return figure
+
+
+def rank_scatter(ranks: pd.DataFrame, x: str, y: str, x_label: str, y_label: str) -> Figure:
+    """Two rankings of the same pairs, marked by classifier, round the line on which they would agree."""
+    figure, axes = new_figure(5.6, 4.8)
+    top = ranks[[x, y]].max(axis=None) * 1.04
+    axes.plot([0, top], [0, top], color=GREY, linewidth=0.8)
+    for (classifier, part), marker in zip(ranks.groupby("classifier"), MARKERS, strict=False):
+        axes.scatter(part[x], part[y], s=24, marker=marker, alpha=0.85, label=method_label(classifier))
+    axes.set(xlabel=x_label, ylabel=y_label, xlim=(0, top), ylim=(0, top), aspect="equal")
+    axes.legend(frameon=False, fontsize=9, loc="upper left")
     return figure
 
 

@@ -120,7 +120,7 @@ class Store:
 
 
 def recover(folder: Path) -> tuple[int, Path]:
-    """Copy a damaged store's intact entries into a new one. Gives their count, and the old file's new name."""
+    """Copy a store's intact entries into a new one. Gives their count, and the old file's new name."""
     path = folder / STORE_FILE
     if not path.is_file():
         raise StoreError(f"{folder} holds no {STORE_FILE}.")

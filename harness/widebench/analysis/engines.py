@@ -1,0 +1,46 @@
+"""Do the two engines lead to the same conclusions? Each function takes the scored cells of both."""
+
+import numpy as np
+import pandas as pd
+
+from widebench.analysis.ranks import CONFIGURATION, average_ranks, task_means
+from widebench.analysis.wide import WideResults, bayes_table
+from widebench.methods import ENGINES, NONE
+
+_CELL = [*CONFIGURATION, "task", "repeat", "fold"]
+
+
+def ranks_side_by_side(scores: pd.DataFrame) -> pd.DataFrame:
+    """Average MCC ranks of the pairs without resampling, among those that both engines finished."""
+    plain = scores[(scores["resample_before"] == NONE) & (scores["resample_after"] == NONE)]
+    means = {
+        engine: task_means(plain[plain["engine"] == engine], "mcc", ["classifier", "reducer"]).dropna()
+        for engine in ENGINES
+    }
+    common = means["native"].index.intersection(means["r"].index)
+    table = pd.DataFrame({f"{engine}_rank": average_ranks(means[engine].loc[common]) for engine in ENGINES})
+    return table.sort_values("r_rank", kind="stable").reset_index()
+
+
+def finalists_side_by_side(scores: pd.DataFrame) -> pd.DataFrame:
+    """FS against FR, by metric and engine."""
+    tables = [
+        bayes_table(WideResults(part)).assign(engine=engine) for engine, part in scores.groupby("engine")
+    ]
+    columns = ["metric", "engine", "p_fs_better", "p_equivalent", "p_fr_better", "outcome"]
+    return pd.concat(tables)[columns].sort_values(["metric", "engine"], ignore_index=True)
+
+
+def paired_cells(scores: pd.DataFrame) -> pd.DataFrame:
+    """The cells that both engines finished, with the count of predictions and of those that differ."""
+    native, r = (scores[(scores["engine"] == engine) & (scores["status"] == "ok")] for engine in ENGINES)
+    both = native.merge(r, on=_CELL, suffixes=("_native", "_r"))
+    pairs = list(zip(both["predictions_native"], both["predictions_r"], strict=True))
+    return (
+        both[_CELL]
+        .assign(
+            predictions=np.array([len(ours) for ours, _ in pairs], int),
+            differing=np.array([np.sum(ours != theirs) for ours, theirs in pairs], int),
+        )
+        .sort_values(_CELL, ignore_index=True)
+    )

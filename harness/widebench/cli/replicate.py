@@ -1,0 +1,63 @@
+"""``widebench replicate``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from widebench.cli import options
+from widebench.cli.console import show_page
+
+
+def replicate(
+    out: options.Out = Path("runs/replicate"),
+    tasks: options.Tasks = None,
+    reducers: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="Reducer ids. Default: the paper's 17, none and svmrfe."),
+    ] = None,
+    classifiers: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Classifier ids. Default: all five.")
+    ] = None,
+    engine: Annotated[
+        str, typer.Option(metavar="native|r|both", help="The ports, the R packages, or both.")
+    ] = "native",
+    variant: Annotated[
+        str, typer.Option(metavar="rdimtools|textbook", help="Reducers as R computes them, or as published.")
+    ] = "rdimtools",
+    repeats: options.Repeats = 5,
+    width: Annotated[
+        int | None, typer.Option(min=1, help="Output columns of a reducer. Default: about its training rows.")
+    ] = None,
+    max_features: options.MaxFeatures = None,
+    full_grid: Annotated[
+        bool,
+        typer.Option(
+            "--full-grid", help="All 7 resampling strategies for every pair, not the finalists alone."
+        ),
+    ] = False,
+    time_limit: Annotated[
+        float, typer.Option(min=1, metavar="SECONDS", help="The limit on one call to R.")
+    ] = 86400,
+    seed: options.Seed = options.DEFAULT_SEED,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Replicate the study of feature reduction against feature selection."""
+    from widebench.study.run import Execution
+    from widebench.workflows.replicate import Settings, run_replicate
+
+    settings = Settings(
+        tasks,
+        reducers,
+        classifiers,
+        engine,
+        variant,
+        seed,
+        repeats,
+        width,
+        max_features,
+        full_grid,
+        time_limit,
+    )
+    show_page(run_replicate(settings, out, Execution(jobs, scheduler, progress=True)), out)

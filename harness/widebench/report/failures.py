@@ -1,0 +1,35 @@
+"""The section that shows what did not run."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from widebench.analysis.ranks import CONFIGURATION
+from widebench.report.page import Block, Section, Table, Text
+
+
+def failure_sentences(cells: pd.DataFrame) -> list[str]:
+    failed = cells[cells["status"] != "ok"]
+    if failed.empty:
+        return []
+    reducers = ", ".join(sorted(set(failed["reducer"])))
+    return [
+        f"{len(failed)} of {len(cells)} cells failed (reducers: {reducers}); failures.csv gives the reasons."
+    ]
+
+
+def missing_sentences(missing: Mapping[str, str]) -> list[str]:
+    """One sentence for each reason that some tasks could not be had."""
+    return [
+        f"Missing: {', '.join(name for name in missing if missing[name] == reason)}. {reason}"
+        for reason in dict.fromkeys(missing.values())
+    ]
+
+
+def failures_section(cells: pd.DataFrame) -> Section:
+    keys = ["engine", *CONFIGURATION, "error"]
+    failed = cells[cells["status"] != "ok"].groupby(keys, as_index=False)
+    table = failed.agg(cells=("task", "size"), tasks=("task", lambda names: ", ".join(sorted(set(names)))))
+    caption = "Failed cells. A configuration with one has no mean score on that task, and ranks last there."
+    blocks: list[Block] = [Text("No cell failed.")] if table.empty else []
+    return Section("Failures", [*blocks, Table("failures", table, caption)])

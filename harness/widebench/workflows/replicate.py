@@ -1,0 +1,183 @@
+"""The wide-data study: 17 reducers against SVM-RFE."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from widebench import r
+from widebench.analysis.claims_wide import judge
+from widebench.analysis.engines import paired_cells
+from widebench.analysis.metrics import METRICS, score_cells
+from widebench.analysis.ranks import CONFIGURATION
+from widebench.analysis.wide import WideResults
+from widebench.data.microarrays import TASK_NAMES, load_tasks
+from widebench.data.task import Task
+from widebench.errors import DataUnavailable
+from widebench.methods import ENGINES, ids, resolve
+from widebench.names import choose
+from widebench.report import replicate as sections
+from widebench.report.engines import engines_answer, engines_section
+from widebench.report.failures import failure_sentences, failures_section, missing_sentences
+from widebench.report.page import Page, Table, write_csv, write_page
+from widebench.study import wide
+from widebench.study.grid import CELL_KEYS, R_TIME_LIMIT, cells, grid_units
+from widebench.study.protocol import Configuration, Protocol
+from widebench.study.run import Execution, StoredRun, open_run, read_run
+from widebench.study.unit import Json, Record
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of ``widebench replicate``. A list may be one comma-separated string; None is the paper's."""
+
+    tasks: str | Sequence[str] | None = None
+    reducers: str | Sequence[str] | None = None
+    classifiers: str | Sequence[str] | None = None
+    engine: str = "native"
+    variant: str = "rdimtools"
+    seed: int = 0
+    repeats: int = 5
+    width: int | None = None
+    max_features: int | None = None
+    full_grid: bool = False
+    time_limit: float = R_TIME_LIMIT
+
+
+def available_tasks(
+    names: str | Sequence[str] | None, max_features: int | None
+) -> tuple[list[Task], dict[str, str]]:
+    """The named tasks that can be had, which must be at least one, and how to get the others."""
+    tasks, missing = load_tasks(TASK_NAMES if names is None else names)
+    if not tasks:
+        raise DataUnavailable(" ".join(missing_sentences(missing)))
+    return [task.first_columns(max_features) for task in tasks], missing
+
+
+def run_replicate(settings: Settings, out: Path, execution: Execution) -> Page:
+    """Run the study, or resume it, and write its results into ``out``."""
+    (engine,) = choose([settings.engine], [*ENGINES, "both"], "engine")
+    (variant,) = choose([settings.variant], ["rdimtools", "textbook"], "variant")
+    reducers = resolve(wide.REDUCERS if settings.reducers is None else settings.reducers, "reducer")
+    classifiers = resolve(
+        ids("classifier") if settings.classifiers is None else settings.classifiers, "classifier"
+    )
+    protocol = Protocol(settings.seed, settings.repeats, width=settings.width, variant=variant)
+    tasks, missing = available_tasks(settings.tasks, settings.max_features)
+    names = [task.name for task in tasks]
+    settings = replace(
+        settings, tasks=names, reducers=reducers, classifiers=classifiers, engine=engine, variant=variant
+    )
+
+    configurations = wide.configurations(reducers, classifiers, settings.full_grid)
+    with open_run(out, "replicate", asdict(settings), execution) as run:
+        units = {
+            name: grid_units(tasks, configurations, protocol, name, settings.time_limit)
+            for name in (ENGINES if engine == "both" else [engine])
+        }
+        if "r" in units:
+            run.versions.update(r.r_versions())
+        run.save("missing", missing)
+        records = [record for name in units for record in run.compute(name, units[name], tasks)]
+        if engine == "both":
+            differing = paired_cells(cells(records)).query("differing > 0").drop_duplicates(CONFIGURATION)
+            partings = [
+                _Parting(row.task, protocol, Configuration(*row[:4]), row.repeat, row.fold, r.r_versions())
+                for row in differing.itertuples(index=False)
+            ]
+            run.compute("where they part", partings, tasks)
+    return publish(read_run(out), out)
+
+
+def _scope(stored: StoredRun, scores: pd.DataFrame) -> str:
+    settings = stored.settings
+    columns = f"the first {settings['max_features']} columns" if settings["max_features"] else "every column"
+    engines = {
+        "native": "the native engine",
+        "r": "the R engine",
+        "both": "both engines (the tables are native)",
+    }
+    scope = (
+        f"This run: {len(settings['tasks'])} of the {len(TASK_NAMES)} tasks, {columns}, {settings['repeats']} × 2 "
+        f"folds, the {settings['variant']} variant, {engines[settings['engine']]}."
+    )
+    implementations = sorted(scores["implementation"].dropna().unique())
+    return f"{scope} R's SVM-RFE: {', '.join(implementations)}." if implementations else scope
+
+
+def _differences(scores: pd.DataFrame, partings: Sequence[Record]) -> Table:
+    counts = paired_cells(scores).groupby(CONFIGURATION, as_index=False)[["predictions", "differing"]].sum()
+    stages = {tuple(spec["configuration"]): result["stage"] for spec, result in partings}
+    counts["first_stage"] = [stages.get(row) for row in counts[CONFIGURATION].itertuples(index=False)]
+    caption = (
+        "Where do they part? Predictions that differ between the engines, and the first stage that differs when "
+        "both get the same input, traced on the first such fold."
+    )
+    ordered = counts.sort_values("differing", ascending=False, kind="stable")
+    return Table("engine_differences", ordered, caption, CONFIGURATION)
+
+
+def publish(stored: StoredRun, out: Path) -> Page:
+    """Write the scores, tables, figures and report of a stored run."""
+    scores = score_cells(cells([record for engine in ENGINES for record in stored.records(engine)]))
+    write_csv(scores[[*CELL_KEYS, "status", *METRICS]], out / "scores.csv")
+    by_engine = {engine: WideResults(part) for engine, part in scores.groupby("engine")}
+    results = next(iter(by_engine.values()))
+    claims = judge(results, None if stored.settings["max_features"] else by_engine.get("r"))
+    both = len(by_engine) > 1
+    page = Page(
+        "Feature reduction against feature selection",
+        [
+            *sections.finalist_answer(results),
+            *sections.agreement_answer(results),
+            *([engines_answer(scores)] if both else []),
+            _scope(stored, scores),
+            *missing_sentences(stored.saved("missing")),
+            *failure_sentences(scores),
+        ],
+        [
+            sections.claims_section(claims),
+            sections.ranks_section(results),
+            sections.finalists_section(results),
+            *(
+                [engines_section(scores, _differences(scores, stored.records("where they part")))]
+                if both
+                else []
+            ),
+            sections.times_section(by_engine),
+            sections.other_metrics_section(results),
+            failures_section(scores),
+            sections.method_notes(scores),
+        ],
+    )
+    write_page(page, out, stored.info)
+    return page
+
+
+@dataclass(frozen=True)
+class _Parting:
+    """The unit that traces one differing cell to its stage."""
+
+    task: str
+    protocol: Protocol
+    configuration: Configuration
+    repeat: int
+    fold: int
+    r_versions: dict[str, str]
+    cost = 1.0
+
+    @property
+    def batch(self) -> str | None:
+        from widebench.study.unit import SERIAL
+
+        return SERIAL if self.configuration.reducer == "autoencoder" else None
+
+    def spec(self) -> Json:
+        return asdict(self)
+
+    def compute(self, task: Task) -> Json:
+        from widebench.parity.stages import first_difference
+
+        stage = first_difference(task, self.protocol, self.configuration, self.repeat, self.fold)
+        return {"stage": stage or "none alone: rounding adds up"}
