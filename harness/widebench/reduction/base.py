@@ -1,0 +1,201 @@
+"""What every reducer shares: the checks, the choice of variant and the handling of new rows."""
+
+import warnings
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from widebench.errors import InputError, NoiseWarning
+from widebench.numerics.arrays import Floats, Indices, Mask
+from widebench.numerics.geometry import Geometry, geometry_of
+from widebench.numerics.out_of_sample import neighbourhoods_in, place
+from widebench.numerics.threads import one_thread
+
+VARIANTS = ("textbook", "rdimtools")
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A linear map, one direction per row. ``centred`` says whether the training rows are centred first."""
+
+    components: Floats
+    determined: Mask | bool = True
+    centred: bool = True
+    row_order: Indices | None = None
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """Coordinates of the training rows alone. New rows go through the out-of-sample estimator."""
+
+    coordinates: Floats
+    determined: Mask | bool = True
+
+
+def clear_memo() -> None:
+    """Free what reducers share about the last data they saw, so that the next fit is timed from nothing."""
+    geometry_of.clear()
+    neighbourhoods_in.clear()
+
+
+def checked(estimator: BaseEstimator, *arrays: ArrayLike | None, **options: Any) -> Any:
+    """scikit-learn's ``validate_data``, with its complaints raised as ``InputError``."""
+    try:
+        return validate_data(estimator, *arrays, dtype=np.float64, order="C", **options)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+def check_variant(variant: str, known: tuple[str, ...] = VARIANTS) -> None:
+    if variant not in known:
+        raise InputError(f"variant must be one of {', '.join(known)}; got {variant!r}.")
+
+
+class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+    """A reducer in two variants. A method supplies ``_textbook`` and ``_rdimtools``.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The most columns to return. By default the number of training rows, or one fewer for the methods that
+        embed the training rows alone. It is cut to what the method can give.
+    variant : {"textbook", "rdimtools"}
+        The published method, or what the R package Rdimtools computes, faults included.
+
+    Attributes
+    ----------
+    n_components_ : int
+    embedding_ : ndarray of shape (n_samples, n_components_)
+        The training rows, reduced.
+    determined_ : ndarray of shape (n_components_,)
+        False for a column that is decided by rounding error or by an arbitrary choice of basis.
+    components_ : ndarray of shape (n_components_, n_features) or None
+        The directions of a linear map.
+    mean_ : ndarray of shape (n_features,) or None
+        What is subtracted from new rows before a linear map.
+    training_rows_ : ndarray of shape (n_samples, n_features) or None
+        Kept for the out-of-sample estimator where there is no linear map.
+    """
+
+    _variants: ClassVar[tuple[str, ...]] = VARIANTS
+    _supervised: ClassVar[bool] = False
+    _smallest_class: ClassVar[int] = 1
+
+    def __init__(self, n_components: int | None = None, variant: str = "textbook") -> None:
+        self.n_components = n_components
+        self.variant = variant
+
+    @abstractmethod
+    def _textbook(self, data: Geometry, labels: Indices, width: int) -> Any:
+        """The published method, with at most ``width`` columns. ``labels`` are 0, 1, ... in sorted order."""
+
+    @abstractmethod
+    def _rdimtools(self, data: Geometry, labels: Indices, width: int) -> Any:
+        """R's computation."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Learn the reduction from X of shape (n_samples, n_features) and, if supervised, the classes y."""
+        check_variant(self.variant, self._variants)
+        asked = self.n_components
+        if asked is not None and (not isinstance(asked, Integral) or isinstance(asked, bool) or asked < 1):
+            raise InputError(f"n_components must be a positive integer or None; got {asked!r}.")
+        if self._supervised:
+            rows, classes = checked(self, X, y, ensure_min_samples=2)
+            labels = self._encode(classes)
+        else:
+            rows = checked(self, X, ensure_min_samples=2)
+            labels = np.zeros(len(rows), np.intp)
+        if all(np.array_equal(row, rows[0]) for row in rows[1:]):
+            raise self._refusal("needs rows that differ, but all are the same")
+        with one_thread():
+            data = geometry_of(rows)
+            method = self._textbook if self.variant == "textbook" else self._rdimtools
+            self._keep(data, method(data, labels, self._width(data)))
+        self.n_components_ = self._n_features_out = self.embedding_.shape[1]
+        if self.n_components_ == 0:
+            raise self._refusal(f"finds no direction in {data.n_rows} rows of {data.n_features} feature(s)")
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Floats:
+        """Fit, and return the training embedding, of shape (n_samples, n_components_)."""
+        return self.fit(X, y).embedding_.copy()
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Reduce new rows to shape (n_samples, n_components_)."""
+        check_is_fitted(self, "embedding_")
+        rows = checked(self, X, reset=False)
+        with one_thread():
+            return self._apply(rows)
+
+    def _encode(self, y: np.ndarray) -> Indices:
+        try:
+            check_classification_targets(y)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        self.classes_, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        if len(sizes) < 2:
+            raise self._refusal("needs at least two classes, but y holds one class")
+        if sizes.min() < self._smallest_class:
+            rare = self.classes_[sizes.argmin()]
+            raise self._refusal(
+                f"needs {self._smallest_class} rows of each class, but '{rare}' has {sizes.min()}"
+            )
+        return labels
+
+    def _width(self, data: Geometry) -> int:
+        return min(int(self.n_components or data.n_rows), data.n_features)
+
+    def _keep(self, data: Geometry, result: Any) -> None:
+        self.components_: Floats | None = None
+        self.mean_: Floats | None = None
+        self.training_rows_: Floats | None = None
+        if isinstance(result, Embedding):
+            self.training_rows_ = data.rows
+            self.embedding_: Floats = np.array(result.coordinates, order="C")
+        else:
+            self.components_ = result.components
+            self.embedding_ = (data.centred if result.centred else data.rows) @ result.components.T
+            if result.row_order is not None:
+                self.embedding_ = self.embedding_[result.row_order]
+            # R projects new rows as they are, even if the training rows were centred.
+            if result.centred and self.variant == "textbook":
+                self.mean_ = data.mean.copy()
+        self.determined_: Mask = np.full(self.embedding_.shape[1], result.determined)
+
+    def _apply(self, rows: Floats) -> Floats:
+        if self.training_rows_ is not None:
+            return place(self.training_rows_, self.embedding_, rows, centre=self.variant == "textbook")
+        return (rows if self.mean_ is None else rows - self.mean_) @ np.transpose(self.components_)
+
+    def _refusal(self, problem: str) -> InputError:
+        return InputError(f"{type(self).__name__}(variant={self.variant!r}) {problem}.")
+
+    def _warn_of_noise(self, cause: str) -> None:
+        warnings.warn(
+            f"{type(self).__name__}(variant='rdimtools') returns rounding noise, as R does: {cause}. "
+            "Use variant='textbook' for the published method.",
+            NoiseWarning,
+            stacklevel=2,
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self._supervised
+        return tags
+
+
+class EmbeddingReducer(Reducer):
+    """A reducer for which R embeds the training rows alone, in at most n − 1 columns."""
+
+    def _width(self, data: Geometry) -> int:
+        if self.n_components is None:
+            return max(min(data.n_rows, data.n_features) - 1, 1)
+        return min(int(self.n_components), data.n_rows - 1, data.n_features)

@@ -1,0 +1,48 @@
+"""The Fisher score."""
+
+import numpy as np
+
+from widebench.numerics.arrays import Indices
+from widebench.numerics.geometry import Geometry
+from widebench.reduction.filter import Filter, lowest_ratios
+
+
+class FisherScore(Filter):
+    """Keep the features of (n_samples, n_features) with most variance between classes against within them.
+
+    Columns come best first, and ``selected_`` holds their indices. Rdimtools divides a class's variance by
+    its size less one, the textbook by its size.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The most columns to return; by default the number of training rows.
+    variant : {"textbook", "rdimtools"}
+
+    References
+    ----------
+    R. Duda, P. Hart and D. Stork, "Pattern Classification", 2001.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(20, 100))
+    >>> FisherScore(1).fit(X, X[:, 7] > 0).selected_
+    array([7])
+    """
+
+    def _textbook(self, data: Geometry, labels: Indices, width: int) -> Indices:
+        return _highest_scores(data, labels, width, ddof=0)
+
+    def _rdimtools(self, data: Geometry, labels: Indices, width: int) -> Indices:
+        return _highest_scores(data, labels, width, ddof=1)
+
+
+def _highest_scores(data: Geometry, labels: Indices, width: int, ddof: int) -> Indices:
+    between, within = np.zeros((2, data.n_features))
+    for label, size in enumerate(np.bincount(labels)):
+        members = data.rows[labels == label]
+        mean = members.mean(axis=0)
+        members -= mean
+        between += size * (mean - data.mean) ** 2
+        within += size / max(size - ddof, 1) * np.einsum("ij,ij->j", members, members)
+    return lowest_ratios(data, -between, within, width)
