@@ -1,3 +1,20 @@
 """Classify wide, imbalanced data, and prove that a Python port agrees with R."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from widebench.study.pipeline_file import load_pipeline
+    from widebench.workflows.compare import compare
+
 __version__ = "0.1.0"
+__all__ = ["compare", "load_pipeline"]
+
+_HOMES = {"compare": "widebench.workflows.compare", "load_pipeline": "widebench.study.pipeline_file"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that ``import widebench`` stays light."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'widebench' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

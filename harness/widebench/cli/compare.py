@@ -1,0 +1,59 @@
+"""``widebench compare``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from widebench.cli.console import say, show_page
+from widebench.cli.options import DEFAULT_SEED, Jobs, Out, Positive, Repeats, Scheduler, Seed, Target
+from widebench.errors import InputError
+
+
+def compare(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="FILE...", help="Tables. Several are ranked together.")
+    ] = None,
+    target: Target = None,
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Sample ids and classes, or a CLS file. Once, or once per table."),
+    ] = None,
+    groups: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Keep samples with equal values here in one fold.")
+    ] = None,
+    positive: Positive = None,
+    example: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Use a bundled table: colon, srbct or lung.")
+    ] = None,
+    reducers: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Default: none,pca,mmc,fscore,svmrfe.")
+    ] = None,
+    resamplers: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="Each is tried before and after the reducer. Default: none,ros."),
+    ] = None,
+    classifiers: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Default: knn,svmg,c45,rf,nbayes.")
+    ] = None,
+    repeats: Repeats = 2,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="Folds per repeat. Default: 5, or fewer for a very small class.")
+    ] = None,
+    width: Annotated[int | None, typer.Option(min=1, help="The most columns that a reducer gives.")] = None,
+    out: Out = Path("runs/compare"),
+    seed: Seed = DEFAULT_SEED,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find the pipeline that suits your table, and how well it will really do."""
+    from widebench.study.run import Execution, read_run
+    from widebench.workflows.compare import Plan, example_table, publish, read_tables, run_compare
+
+    if example and (files or target or labels or groups):
+        raise InputError("--example brings its own table: give no FILE, --target, --labels or --groups.")
+    execution = Execution(jobs, scheduler, progress=True)
+    tables = [example_table(example)] if example else read_tables(files or [], target, labels or [], groups)
+    plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed)
+    run_compare(tables, plan, out, execution, tell=say)
+    show_page(publish(read_run(out), out), out)

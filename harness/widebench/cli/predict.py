@@ -1,0 +1,44 @@
+"""``widebench predict``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from widebench.cli.console import say
+from widebench.errors import InputError
+
+
+def predict(
+    run: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="The --out folder of `widebench compare`.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="New samples, with the same features.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="A .csv file, or a folder for predictions.csv. Default: print."),
+    ] = None,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose pipeline, if several tables were compared.")
+    ] = None,
+) -> None:
+    """Classify new samples with the best pipeline of a comparison."""
+    from widebench.data.readers import read_samples
+    from widebench.data.readers.names import counted
+    from widebench.report.tables import write_csv
+    from widebench.study.pipeline_file import load_pipeline
+
+    destination = out if out is None or out.suffix.lower() == ".csv" else out / "predictions.csv"
+    if destination and destination.resolve() == file.resolve():
+        raise InputError(f"--out would overwrite {file}. Choose another path.")
+    pipeline = load_pipeline(run, table)
+    samples = read_samples(file, pipeline.feature_names)
+    for line in (
+        f"{file.name}: {counted(len(samples.X), 'sample')}; {pipeline.configuration}.",
+        *samples.notes,
+    ):
+        say(line, error=True)
+    predictions = pipeline.predict(samples)
+    if destination:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        say(f"Predictions: {destination}", error=True)
+    write_csv(predictions, destination or sys.stdout)
