@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
 from sklearn.utils.validation import check_is_fitted
 
-from widebench.numerics.inputs import Floats, Indices, finite_matrix, labelled_matrix
+from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.inputs import finite_matrix, labelled_matrix
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -29,7 +30,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _checked(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        return finite_matrix(self, X, reset=False)
+        return finite_matrix(self, X)
 
     @abstractmethod
     def _fit(self, X: Floats, codes: Indices) -> None: ...
@@ -39,7 +40,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
 
 class ProbabilisticClassifier(Classifier):
-    """A classifier that weighs the classes, and predicts the first of the heaviest unless it says otherwise."""
+    """A classifier that weighs the classes. By default it predicts the first of the heaviest."""
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each class's share, of shape (n_samples, n_classes), in the order of ``classes_``."""

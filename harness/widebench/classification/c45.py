@@ -9,7 +9,7 @@ from numba import njit
 from widebench.classification.base import ProbabilisticClassifier
 from widebench.classification.gain_ratio import SLACK, best_cut, partition
 from widebench.classification.trees import LEAF, leaf_of
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 
 _CONFIDENCE = 0.25
 _Z = 0.6744897501960817  # the normal quantile that leaves _CONFIDENCE above it
@@ -118,7 +118,7 @@ class _Builder:
 
 
 def _estimated_errors(counts: Indices) -> float:
-    """The upper confidence limit on a leaf's errors: exact for none, else Wilson's with a continuity correction."""
+    """The upper confidence limit on a leaf's errors: exact for none, else Wilson's, corrected by a half."""
     n = int(counts.sum())
     errors = n - int(counts.max())
     if errors == 0:

@@ -12,7 +12,7 @@ from widebench.classification.forest_tree import Columns, Nodes, contest, grow_t
 from widebench.classification.tie_order import sort_columns
 from widebench.classification.trees import LEAF, leaf_of
 from widebench.errors import InputError
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.rng import Seed, Stream, stream
 
 

@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from widebench.classification.trees import LEAF
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.rng import Stream, uniform
 
 
@@ -47,7 +47,7 @@ def contest(scores: Floats, state: Stream, single_precision: bool) -> int:
 
 @njit(cache=True)
 def grow_tree(columns: Columns, codes: Indices, nodes: Nodes, root: int, state: Stream) -> tuple[int, Floats]:
-    """Write a tree into ``nodes`` from ``root`` on. Returns the next free node and the rows' bootstrap weights."""
+    """Write a tree into ``nodes`` from ``root`` on. Returns the next free node and the bootstrap weights."""
     weights, root_totals = _bootstrap(codes, state)
     members = np.flatnonzero(weights)
     totals = np.zeros((2 * len(members), len(root_totals)))

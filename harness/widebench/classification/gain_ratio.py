@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from widebench.classification.trees import LEAF
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 
 SLACK = 1e-6  # Weka's margin in every comparison of scores
 _LEAST_GAP = 1e-5

@@ -7,7 +7,7 @@ from numba import njit
 
 from widebench.classification.base import ProbabilisticClassifier
 from widebench.errors import InputError
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 
 _STAND_IN = 0.001  # for a deviation of 0, and for a density that underflows
 _PEAK = 1 / math.sqrt(2 * math.pi)

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from widebench.classification.base import ProbabilisticClassifier
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.rng import Seed, Stream, stream, uniform
 
 _NEAR_TIE = 1 + 1e-4

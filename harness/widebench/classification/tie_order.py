@@ -1,13 +1,13 @@
 """The order in which R's quicksort leaves equal values.
 
-The forest sums inexact class weights in this order, so it decides their rounding and, through that, the trees.
+The forest sums inexact class weights in this order, so it decides their rounding, and so the trees.
 The sort is Singleton's (1969), Algorithm 347, CACM 12(3), with R's moving choice of pivot.
 """
 
 import numpy as np
 from numba import njit
 
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 
 _SHORT = 10
 

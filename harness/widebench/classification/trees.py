@@ -6,7 +6,7 @@ Node k sends a row to ``left[k]`` if its value in ``feature[k]`` is at most ``th
 
 from numba import njit
 
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 
 LEAF = -1
 

@@ -1,5 +1,7 @@
 """The input checks that classifiers, samplers and selectors share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,24 +11,25 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from widebench.errors import InputError
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
+from widebench.numerics.arrays import Floats, Indices
 
 _AS_MATRIX = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
 
 
-def finite_matrix(estimator: BaseEstimator, X: ArrayLike, *, reset: bool) -> Floats:
-    """``X`` as finite doubles. ``reset`` records its columns on the estimator; otherwise they must match."""
-    return _require_finite(estimator, validate_data(estimator, X, reset=reset, **_AS_MATRIX))
+def finite_matrix(estimator: BaseEstimator, X: ArrayLike) -> Floats:
+    """New rows as finite doubles, with the columns that the estimator was fitted on."""
+    with _as_input_error():
+        matrix = validate_data(estimator, X, reset=False, **_AS_MATRIX)
+    return _require_finite(estimator, matrix)
 
 
 def labelled_matrix(
     estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
 ) -> tuple[Floats, NDArray[Any], Indices]:
     """Training data as finite doubles, the sorted classes, and each row's index into them."""
-    matrix, labels = validate_data(estimator, X, y, **_AS_MATRIX)
-    check_classification_targets(labels)
+    with _as_input_error():
+        matrix, labels = validate_data(estimator, X, y, **_AS_MATRIX)
+        check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     _require_finite(estimator, matrix)
     if len(classes) < 2:
@@ -34,6 +37,14 @@ def labelled_matrix(
             f"{type(estimator).__name__} needs at least two classes, but y holds one class: {classes[0]}."
         )
     return matrix, classes, codes
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from error
 
 
 def _require_finite(estimator: BaseEstimator, X: Floats) -> Floats:

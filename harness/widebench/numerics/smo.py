@@ -1,7 +1,7 @@
 """Sequential minimal optimisation for the two-class SVM, along the path that libsvm takes.
 
 R's results depend on where its solver stops, so the published algorithm is followed to the last bit: the
-second-order working set of Fan, Chen and Lin (2005), single-precision kernel entries beside a double-precision
+second-order working set of Fan, Chen and Lin (2005), single-precision kernel entries beside a double
 diagonal, and the shrinking schedule of Chang and Lin (2011).
 
 The unknowns are the signed coefficients ``beta = y * alpha``, and ``residual = y - K beta``. A step moves
@@ -15,7 +15,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from widebench.numerics.inputs import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.lanes import WIDTH, if_above, largest, load, spread, store
 
 Kernel = NDArray[np.float32]
@@ -31,7 +31,7 @@ _BETA, _RESIDUAL, _SIGN, _CAPPED, _RISE, _FALL, _TAG, _MERIT = range(8)
 
 
 def one_against_one(codes: Indices) -> tuple[Indices, Floats]:
-    """The pairs of classes, taken in order of first appearance, and each pair's row signs (0 for other rows)."""
+    """The pairs of classes, in order of first appearance, and each pair's row signs (0 for other rows)."""
     first_rows = np.sort(np.unique(codes, return_index=True)[1])
     pairs = np.array(list(combinations(codes[first_rows], 2)))
     return pairs, (codes == pairs[:, :1]).astype(float) - (codes == pairs[:, 1:])

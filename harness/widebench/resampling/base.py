@@ -6,7 +6,8 @@ from imblearn.base import BaseSampler
 from imblearn.utils import check_target_type
 from numpy.typing import ArrayLike, NDArray
 
-from widebench.numerics.inputs import Floats, labelled_matrix
+from widebench.numerics.arrays import Floats
+from widebench.numerics.inputs import labelled_matrix
 from widebench.numerics.rng import Seed
 
 Labels = NDArray[Any]

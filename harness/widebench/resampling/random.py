@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from widebench.numerics.inputs import Floats
+from widebench.numerics.arrays import Floats
 from widebench.numerics.rng import sample, stream
 from widebench.resampling.base import Labels, Sampler
 

@@ -11,7 +11,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from widebench.numerics.inputs import Floats, Indices, labelled_matrix
+from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.inputs import labelled_matrix
 from widebench.numerics.lanes import padded
 from widebench.numerics.smo import one_against_one, solve
 
