@@ -130,6 +130,7 @@ class TimingUnit:
         X, train, test = _prepared(task, self.seed, 0)
         X_train, y_train, X_test = X[train].astype(np.float32), task.y[train], X[test].astype(np.float32)
         masks = np.random.default_rng(0).random((self.n_subsets, X.shape[1])) < 0.5
+        masks[~masks.any(axis=1), 0] = True
         SubsetTree(X_train, y_train, X_test).predict(masks[:1])  # loads the compiled code
         started = time.process_time()
         SubsetTree(X_train, y_train, X_test).predict(masks)

@@ -13,8 +13,8 @@ class Bats(Optimiser):
     """A bat flies towards the best position or, the lower its pulse rate, tries a point near it."""
 
     max_frequency: float = 2.0
-    local_step: float = 20.0
-    loudness_decay: float = 0.9
+    local_step: float = BOUND  # a shorter first step could never flip the larger coordinates
+    loudness_decay: float = 0.7
     max_pulse_rate: float = 0.5
     pulse_growth: float = 0.9
 

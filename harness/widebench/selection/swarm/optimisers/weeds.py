@@ -24,6 +24,8 @@ class InvasiveWeeds(Optimiser):
     def __post_init__(self) -> None:
         if not 1 <= self.min_seeds <= self.max_seeds:
             raise InputError(f"min_seeds must lie between 1 and max_seeds, not be {self.min_seeds}")
+        if self.shrink > 1:
+            raise InputError(f"shrink must be at most 1, not {self.shrink}")
 
     def begin(self, positions: Positions, fitness: Fitness) -> None:
         super().begin(*fittest(positions, fitness, len(positions)))

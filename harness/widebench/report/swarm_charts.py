@@ -1,0 +1,50 @@
+"""The swarm report's figures. An optimiser has one colour and marker throughout."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from widebench.report.charts import GREY, MARKERS, PALETTE, new_figure, plain
+from widebench.study.swarm import RANDOM, SWARMS
+
+_STYLES = {
+    name: {"color": GREY if name == RANDOM else colour, "marker": marker}
+    for name, colour, marker in zip((*SWARMS, RANDOM), PALETTE, MARKERS, strict=False)
+}
+_HATCHES = ("", "//", "..")
+
+
+def grouped_bars(values: pd.DataFrame, label: str, decimals: int) -> Figure:
+    """A group of labelled bars for each row, with a bar for each column. NaN leaves a gap."""
+    figure, axes = new_figure(7.5, 3.4)
+    width = 0.84 / values.shape[1]
+    for place, (name, column) in enumerate(values.items()):
+        centres = np.arange(len(values)) + (place - (values.shape[1] - 1) / 2) * width
+        bars = axes.bar(centres, column, width, label=name, hatch=_HATCHES[place], edgecolor="white")
+        axes.bar_label(bars, fmt=f"%.{decimals}f", size=8)
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.set_xticks(np.arange(len(values)), values.index.str.upper())
+    axes.set_ylabel(label)
+    axes.margins(y=0.1)
+    figure.legend(loc="outside upper center", ncols=values.shape[1], frameon=False)
+    return figure
+
+
+def convergence(searches: pd.DataFrame) -> Figure:
+    """A panel per data set: each optimiser's best fitness so far, averaged over runs."""
+    by_set = searches.groupby("dataset", sort=False)
+    columns = min(4, len(by_set))
+    rows = -(-len(by_set) // columns)
+    figure, panels = new_figure(max(7, 2.6 * columns), 1.4 + 2 * rows, rows, columns, squeeze=False)
+    for panel, (dataset, on_set) in zip(panels.flat, by_set, strict=False):
+        for optimiser, runs in on_set.groupby("optimiser", sort=False):
+            history = np.mean(runs.history.tolist(), axis=0)
+            style = {"linewidth": 1.2, "markersize": 4, "markevery": max(1, len(history) // 4)}
+            panel.plot(history, label=optimiser.upper(), **style, **_STYLES[optimiser])
+        panel.set_title(plain(dataset), size=10)
+    for unused in panels.flat[len(by_set) :]:
+        unused.set_axis_off()
+    figure.legend(handles=panels[0, 0].lines, loc="outside upper center", ncols=len(_STYLES), frameon=False)
+    figure.supxlabel("iteration", size=10)
+    figure.supylabel("best fitness so far", size=10)
+    return figure
