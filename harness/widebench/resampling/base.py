@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from imblearn.base import BaseSampler
 from imblearn.utils import check_target_type
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +16,7 @@ Strategy = str | float | dict[Any, int]
 
 
 class Sampler(BaseSampler):
-    """A subclass sees finite doubles. ``sampling_strategy_`` gives it the classes in sorted order."""
+    """A subclass sees finite floats. ``sampling_strategy_`` gives it the classes in sorted order."""
 
     _parameter_constraints: dict[str, list[Any]] = {}  # noqa: RUF012
 
@@ -25,8 +26,9 @@ class Sampler(BaseSampler):
 
     def _check_X_y(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Labels, bool]:
         y, one_hot = check_target_type(y, indicate_one_vs_all=True)
-        matrix, classes, codes = labelled_matrix(self, X, y)
-        return matrix, classes[codes], one_hot
+        matrix, classes, codes = labelled_matrix(self, X.sparse.to_dense() if hasattr(X, "sparse") else X, y)
+        single = getattr(X, "dtype", None) == np.float32  # imbalanced-learn's samplers keep the precision
+        return matrix.astype(np.float32) if single else matrix, classes[codes], one_hot
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,13 +1,32 @@
 """Random over- and undersampling with R's ``sample``."""
 
+from abc import abstractmethod
+from typing import Any
+
 import numpy as np
 
-from widebench.numerics.arrays import Floats
-from widebench.numerics.rng import sample, stream
+from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.rng import Stream, sample, stream
 from widebench.resampling.base import Labels, Sampler
 
 
-class RandomOverSampler(Sampler):
+class _RowSampler(Sampler):
+    """A sampler whose output rows are all input rows."""
+
+    def _fit_resample(self, X: Floats, y: Labels) -> tuple[Floats, Labels]:
+        self.sample_indices_ = self._choose(y, stream(self.random_state))
+        return X[self.sample_indices_], y[self.sample_indices_]
+
+    @abstractmethod
+    def _choose(self, y: Labels, state: Stream) -> Indices: ...
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.sampler_tags.sample_indices = True
+        return tags
+
+
+class RandomOverSampler(_RowSampler):
     """Append rows of the smaller classes, drawn with replacement.
 
     Parameters
@@ -35,17 +54,15 @@ class RandomOverSampler(Sampler):
 
     _sampling_type = "over-sampling"
 
-    def _fit_resample(self, X: Floats, y: Labels) -> tuple[Floats, Labels]:
-        state = stream(self.random_state)
+    def _choose(self, y: Labels, state: Stream) -> Indices:
         chosen = [np.arange(len(y))]
         for label, needed in self.sampling_strategy_.items():
             rows = np.flatnonzero(y == label)
             chosen.append(rows[sample(state, len(rows), int(needed), True)])
-        self.sample_indices_ = np.concatenate(chosen)
-        return X[self.sample_indices_], y[self.sample_indices_]
+        return np.concatenate(chosen)
 
 
-class RandomUnderSampler(Sampler):
+class RandomUnderSampler(_RowSampler):
     """Drop rows of the larger classes at random, keeping the rest in their order.
 
     Parameters
@@ -72,12 +89,10 @@ class RandomUnderSampler(Sampler):
 
     _sampling_type = "under-sampling"
 
-    def _fit_resample(self, X: Floats, y: Labels) -> tuple[Floats, Labels]:
-        state = stream(self.random_state)
+    def _choose(self, y: Labels, state: Stream) -> Indices:
         kept = np.ones(len(y), bool)
         for label, wanted in self.sampling_strategy_.items():
             rows = np.flatnonzero(y == label)
             if wanted < len(rows):
                 kept[np.delete(rows, sample(state, len(rows), int(wanted), False))] = False
-        self.sample_indices_ = np.flatnonzero(kept)
-        return X[kept], y[kept]
+        return np.flatnonzero(kept)

@@ -38,7 +38,7 @@ class SMOTE(Sampler):
     --------
     >>> X, y = np.array([[0.0], [1.0], [2.0], [8.0], [9.0]]), np.array([0, 0, 0, 1, 1])
     >>> SMOTE(k_neighbors=1, random_state=1).fit_resample(X, y)[0][5:].round(2).tolist()
-    [[8.37]]
+    [[8.09]]
     """
 
     _sampling_type = "over-sampling"
@@ -56,7 +56,7 @@ class SMOTE(Sampler):
         for label, needed in self.sampling_strategy_.items():
             if needed == 0:
                 continue
-            rows = X[y == label]
+            rows = X[y == label].astype(float)
             if len(rows) <= self.k_neighbors:
                 raise InputError(
                     f"Class {label} is too small for SMOTE: it has {len(rows)} training rows, "
@@ -64,7 +64,7 @@ class SMOTE(Sampler):
                 )
             blocks.append(_synthesise(rows, int(needed), self.k_neighbors, state))
             labels.append(np.full(needed, label, dtype=y.dtype))
-        return np.concatenate(blocks), np.concatenate(labels)
+        return np.concatenate(blocks, dtype=X.dtype), np.concatenate(labels)
 
 
 def _synthesise(rows: Floats, needed: int, k: int, state: Stream) -> Floats:

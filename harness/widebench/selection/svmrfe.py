@@ -15,8 +15,10 @@ from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.inputs import labelled_matrix
 from widebench.numerics.lanes import padded
 from widebench.numerics.smo import one_against_one, solve
+from widebench.numerics.threads import one_thread
 
-_ROUNDING_ALLOWANCE = 1e-10
+_RIDGE = 1e-8
+_ROUNDING = 1e-12
 
 
 class SVMRFE(SelectorMixin, BaseEstimator):
@@ -64,7 +66,8 @@ class SVMRFE(SelectorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Rank the columns of ``X`` (n_samples, n_features) for the classes ``y`` (n_samples,)."""
         matrix, _, codes = labelled_matrix(self, X, y)
-        self.ranking_ = _rank(matrix, one_against_one(codes)[1], float(self.C))
+        with one_thread():
+            self.ranking_ = _rank(matrix, one_against_one(codes)[1], float(self.C))
         self.support_ = self.ranking_ <= (self.n_features_to_select or len(matrix))
         return self
 
@@ -86,26 +89,39 @@ def _rank(X: Floats, signs: Floats, cost: float) -> Indices:
     while len(survivors) > 1:
         # Starting afresh now and then keeps the searches short, and rounding out of the Gram matrix.
         steps = max(len(survivors) // 4, 1)
-        dropped = _eliminate(columns, columns.T @ columns, signs, cost, steps)
+        gram = columns.T @ columns
+        dropped = _eliminate(columns, gram, *_sensitivity(columns, gram), signs, cost, steps)
         ranking[survivors[dropped]] = len(survivors) - np.arange(steps)
         survivors, columns = np.delete(survivors, dropped), np.delete(columns, dropped, axis=0)
     return ranking
 
 
+def _sensitivity(columns: Floats, gram: Floats) -> tuple[Floats, Floats]:
+    """``root`` and ``lengths`` such that ``abs(columns @ change) <= lengths * norm(change @ root)``.
+
+    By Cauchy and Schwarz any invertible root will do. That of the Gram matrix is blind to the changes that
+    move no weight, which are large when rows depend on each other, as SMOTE's do.
+    """
+    root = np.linalg.cholesky(gram + _RIDGE * (gram.trace() or 1) * np.eye(len(gram)))
+    whitened = columns @ np.linalg.inv(root).T
+    return root, np.sqrt(np.vecdot(whitened, whitened)) * (1 + _RIDGE)
+
+
 @njit(cache=True)
-def _eliminate(columns: Floats, gram: Floats, signs: Floats, cost: float, steps: int) -> Indices:
+def _eliminate(
+    columns: Floats, gram: Floats, root: Floats, lengths: Floats, signs: Floats, cost: float, steps: int
+) -> Indices:
     """The next ``steps`` features to go, as indices into ``columns`` (p, padded n).
 
-    A weight moves by at most its column's length times the drift of the SVM's coefficients. So after one
-    full pass, the following steps need only the few weights that could have become the least.
+    A weight moves by at most its length times the drift of the SVM's coefficients. So after one full
+    pass, the following steps need only the few weights that could have become the least.
     """
     (p, size), n = columns.shape, signs.shape[1]
-    lengths, diagonal = np.zeros(p), np.zeros(size)
+    diagonal = np.zeros(size)
     for column in range(p):
         for row in range(n):
-            lengths[column] += columns[column, row] ** 2
             diagonal[row] += columns[column, row] ** 2  # not BLAS's, so that duplicated rows tie exactly
-    lengths = np.sqrt(lengths)
+    allowance = _ROUNDING * np.sqrt(diagonal.sum())
     kernel = gram.astype(np.float32)
     beta, known_beta = np.zeros((len(signs), size)), np.zeros((len(signs), size))
     known = np.zeros(p)  # weights at known_beta; infinite once dropped
@@ -119,7 +135,7 @@ def _eliminate(columns: Floats, gram: Floats, signs: Floats, cost: float, steps:
             for column in range(p):
                 if known[column] < np.inf:
                     known[column] = _weight(columns, column, beta)
-        drift = np.sqrt(((beta - known_beta) ** 2).sum()) + _ROUNDING_ALLOWANCE * np.abs(beta).sum()
+        drift = np.sqrt((((beta - known_beta) @ root) ** 2).sum()) + allowance * np.abs(beta).sum()
 
         weakest, least = 0, np.inf
         for column in range(p):

@@ -1,0 +1,61 @@
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_selection import RFE
+from sklearn.svm import SVC
+
+from widebench.r import RSVMRFE
+from widebench.resampling import SMOTE, RandomOverSampler
+from widebench.selection import SVMRFE
+
+RECORDED = json.loads(Path(__file__).with_name("sigfeature_rankings.json").read_text())["cases"]
+
+
+@pytest.mark.parametrize("case", RECORDED, ids=lambda case: f"{case['data']}-{len(case['ranking'])}")
+def test_gives_the_rankings_recorded_from_sigfeature(case):
+    with np.load(files("widebench.data") / "bundle" / f"{case['data']}.npz") as data:
+        X, y = data["X"][::2, : case["first_columns"]], data["y"][::2].astype(str) == str(case["positive"])
+    X = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
+    assert SVMRFE().fit(X, y).ranking_.argsort().tolist() == case["ranking"]
+
+
+def test_equals_scikit_learn_when_the_first_row_has_the_first_class(real_fold):
+    X, y, _, _ = real_fold("SRBCT_4", 250)
+    expected = RFE(SVC(kernel="linear", C=10), n_features_to_select=1).fit(X, y ^ y[0]).ranking_
+    assert np.array_equal(SVMRFE().fit(X, y).ranking_, expected)
+
+
+def test_sums_squared_weights_over_the_pairs_of_classes(real_fold):
+    X, y, _, _ = real_fold("SRBCT_1", 80)
+    y = pd.factorize(np.where(y == 1, 2, X[:, 0] > 0))[0]
+    expected = RFE(SVC(kernel="linear", C=10), n_features_to_select=1).fit(X, y).ranking_
+    assert np.array_equal(SVMRFE().fit(X, y).ranking_, expected)
+
+
+def test_of_equal_columns_the_earlier_goes_first(real_fold):
+    X, y, _, _ = real_fold("Colon", 60)
+    ranking = SVMRFE().fit(np.hstack([X, X, np.zeros((len(X), 2))]), y).ranking_
+    assert (ranking[:60] > ranking[60:120]).all()
+    assert ranking[120:].tolist() == [122, 121]
+
+
+@pytest.mark.parametrize(("asked", "kept"), [(None, 31), (5, 5), (1000, 60)])
+def test_keeps_the_best_columns_in_their_order(real_fold, asked, kept):
+    X, y, _, _ = real_fold("Colon", 60)
+    selector = SVMRFE(n_features_to_select=asked).fit(X, y)
+    assert np.array_equal(selector.transform(X), X[:, np.sort(selector.ranking_.argsort()[:kept])])
+
+
+@pytest.mark.r
+@pytest.mark.parametrize(
+    ("task", "sampler"), [("Colon", None), ("Lung_4", None), ("SRBCT_1", RandomOverSampler), ("Colon", SMOTE)]
+)
+def test_the_ranking_equals_live_r(real_fold, task, sampler):
+    X, y, _, _ = real_fold(task, 150)
+    if sampler:
+        X, y = sampler(random_state=0).fit_resample(X, y)
+    assert np.array_equal(SVMRFE().fit(X, y).ranking_, RSVMRFE().fit(X, y).ranking_)
