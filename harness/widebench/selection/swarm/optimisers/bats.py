@@ -31,7 +31,8 @@ class Bats(Optimiser):
         moves = self.positions + self.velocities
         local = search.uniform(n_bats) > self.pulse_rates
         reach = self.local_step * float(self.loudness.mean())
-        moves[local] = search.best + reach * (2 * search.uniform(local.sum(), n_dimensions) - 1)
+        steps = 2 * search.uniform(int(local.sum()), n_dimensions) - 1
+        moves[local] = np.add(search.best, reach * steps)
         fitness = search.visit(moves)
         accepted = (fitness > self.fitness) & (search.uniform(n_bats) < self.loudness)
         self.positions[accepted], self.fitness[accepted] = moves[accepted], fitness[accepted]

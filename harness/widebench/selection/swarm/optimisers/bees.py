@@ -33,7 +33,7 @@ class BeeColony(Optimiser):
         moves = self._moves(search, sources)
         # A scout's flight takes the place of her usual move, which keeps the budget.
         exhausted = self.failures >= self.limit
-        moves[exhausted], self.fitness[exhausted] = search.scatter(exhausted.sum()), -np.inf
+        moves[exhausted], self.fitness[exhausted] = search.scatter(int(exhausted.sum())), -np.inf
         self._keep_improvements(sources, moves, search.visit(moves))
 
         appeal = _WORST_SOURCE_APPEAL + (1 - _WORST_SOURCE_APPEAL) * standing(self.fitness)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from widebench.selection.swarm.tree.columns import Columns
@@ -39,7 +39,7 @@ def _recall(memo: Memo, entry: int, subset: NDArray[np.uint64]) -> tuple[float, 
         if split.purity == NO_SPLIT:
             return NO_SPLIT, -1, 0
         if (subset[split.column >> 6] >> uint64(split.column & 63)) & uint64(1):
-            return split.purity, np.int64(split.column), np.int64(split.cut)
+            return split.purity, int64(split.column), int64(split.cut)
     forget(memo, entry)  # the subset's best may have dropped off the shortlist
     return NO_SPLIT, -1, 0
 
@@ -64,7 +64,7 @@ def _best_split(
         while untried:
             bit = untried & (~untried + uint64(1))
             untried ^= bit
-            column = 64 * word + np.int64(count_bits(bit - uint64(1)))
+            column = 64 * word + int64(count_bits(bit - uint64(1)))
             if best == size and column > best_column:
                 return best_column, best_cut
             memo.tried[entry, word] |= bit
@@ -99,14 +99,14 @@ def _partition(rows: NDArray[np.uint32], values: NDArray, limit: float, spare: N
         n_right += uint64(1) - goes_left
     for i in range(n_right):
         rows[n_left + i] = spare[i]
-    return np.int64(n_left)
+    return int64(n_left)
 
 
 @inlined
 def _nearest_row(levels: NDArray[np.uint32], rows: NDArray[np.uint32], level: int) -> int:
     nearest, least_gap = rows[0], 2**32
     for row in rows:
-        gap = abs(np.int64(levels[row]) - level)
+        gap = abs(int64(levels[row]) - level)
         if gap < least_gap:
             nearest, least_gap = row, gap
             if gap == 0:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from widebench.selection.swarm.tree.columns import Columns
@@ -62,7 +62,7 @@ def best_counted_split(
     """
     best, cut = NO_SPLIT, 0
     first, commonest = columns.first_bin[column], columns.commonest[column]
-    unseen = np.int64(histogram.uncommon[column])
+    unseen = int64(histogram.uncommon[column])
     for step in (1, -1):
         level = 0 if step == 1 else columns.n_levels[column] - 1
         if level == commonest:

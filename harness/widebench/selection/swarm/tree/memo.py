@@ -7,7 +7,7 @@ its rows' random 64-bit keys, however it was reached. Forgetting one costs time 
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from widebench.selection.swarm.tree.kernel import NO_SPLIT, inlined, kernel
@@ -49,7 +49,7 @@ def forget(memo: Memo, entry: int) -> None:
 @kernel
 def find_entry(memo: Memo, key: int, worth: int) -> int:
     """The node's entry. A new node takes the place of the least worthy in its bucket."""
-    bucket = np.int64(key % uint64(len(memo.keys) // _WAYS)) * _WAYS
+    bucket = int64(key % uint64(len(memo.keys) // _WAYS)) * _WAYS
     entry = bucket
     for way in range(bucket, bucket + _WAYS):
         if memo.keys[way] == key:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from widebench.selection.swarm.tree.columns import Columns
@@ -86,7 +86,7 @@ def _scan_rows(size: int, counts: NDArray[np.int64], squares: int, space: SortSp
         score = purity(left_squares, i + 1, right_squares, size - i - 1)
         if score > best and space.levels[i] != space.levels[i + 1]:
             best, cut = score, i
-    return best, np.int64(space.levels[cut])
+    return best, int64(space.levels[cut])
 
 
 @inlined
@@ -99,7 +99,7 @@ def _scan_two_class_levels(
     """
     for i in range(len(rows)):
         row = rows[i]
-        space.tallies[columns.levels[column, row]] += (np.int64(columns.labels[row]) << 32) + 1
+        space.tallies[columns.levels[column, row]] += (int64(columns.labels[row]) << 32) + 1
     best, cut, left = NO_SPLIT, 0, 0
     for level in range(columns.n_levels[column]):
         left += space.tallies[level]

@@ -46,7 +46,7 @@ class SubsetTree:
         self._trees_grown = 0
         depth = n_rows + 1
         self._growth = Growth(
-            row_keys=np.random.default_rng(0).integers(2**64, size=n_rows, dtype=np.uint64),
+            row_keys=np.random.default_rng(0).integers(0, 2**64, size=(n_rows,), dtype=np.uint64),
             rows=np.zeros(n_rows, np.uint32),
             scored=np.arange(len(X_scored), dtype=np.uint32),
             spare=np.zeros(max(n_rows, len(X_scored)), np.uint32),
