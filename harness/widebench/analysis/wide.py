@@ -88,7 +88,7 @@ class WideResults:
         return table.sort_values("average_rank", kind="stable").reset_index()
 
     def seconds(self) -> pd.Series:
-        """Each reducer's CPU time for all the folds of a task, averaged over the tasks. NaN if a fold failed."""
+        """Each reducer's mean CPU time for all the folds of a task. NaN if a fold failed."""
         plain = self.scores.query("resample_before == @NONE and reducer != @NONE")
         folds = plain.drop_duplicates(["reducer", "task", "repeat", "fold"]).astype({"seconds": float})
         per_fold = task_means(folds, "seconds", ["reducer"])

@@ -12,7 +12,7 @@ from widebench.study.unit import Record
 
 
 def width_tests(records: Sequence[Record]) -> pd.DataFrame:
-    """A row per width, seed and metric: both mean scores, the Bayesian test, and W5's verdict over the metrics."""
+    """A row per width, seed and metric: both mean scores, the Bayesian test, and W5's verdict."""
     rows = [
         {"keep": width, "seed": spec["protocol"]["seed"], "side": side}
         | {key: spec[key] for key in ("task", "repeat", "fold")}

@@ -12,7 +12,8 @@ from widebench.report.page import Block, Chart, Section, Table, Text
 def engines_answer(scores: pd.DataFrame) -> str:
     """How far the engines agree, from the scored cells of both."""
     cells, ranks = paired_cells(scores), ranks_side_by_side(scores)
-    answer = f"The engines predict alike in {(cells['differing'] == 0).sum()} of the {len(cells)} cells that both finished"
+    alike = (cells["differing"] == 0).sum()
+    answer = f"The engines predict alike in {alike} of the {len(cells)} cells that both finished"
     correlation = spearman(ranks["native_rank"], ranks["r_rank"])
     if np.isnan(correlation):
         return f"{answer}."

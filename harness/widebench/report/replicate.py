@@ -21,8 +21,8 @@ _INFERRED = (
     "The paper leaves these open. Folds are stratified. With n training rows, linear reducers are fitted at "
     "full width and cut to n columns, nonlinear ones and the autoencoder get n − 1, and SVM-RFE keeps n; "
     "--width replaces all three. ROS appends minority rows and RUS drops majority rows. SMOTE leaves the "
-    "majority whole. The SVM's γ is 1e-7; with the printed 1e7 it predicts one class. The Bayesian test is the "
-    "signed-rank test on each task's mean score, or the correlated t test if there is one task."
+    "majority whole. The SVM's γ is 1e-7; with the printed 1e7 it predicts one class. The Bayesian test is "
+    "the signed-rank test on each task's mean score, or the correlated t test if there is one task."
 )
 
 
@@ -52,7 +52,7 @@ def agreement_answer(results: WideResults) -> list[str]:
     correlation = spearman(table["average_rank"], table["published_rank"])
     if not np.isnan(correlation):
         sentences.append(
-            f"The ranks of {len(table)} pairs correlate with the published Table 4 at Spearman {correlation:.3f}."
+            f"The ranks of {len(table)} pairs correlate with the paper's at Spearman {correlation:.3f}."
         )
     if not baseline.empty:
         error = baseline["error"].abs().mean()
@@ -130,9 +130,9 @@ def times_section(by_engine: Mapping[str, WideResults]) -> Section:
     table["published_seconds"] = published("wide_table7").set_index("method")["seconds"].reindex(table.index)
     table = table.rename_axis("method").sort_values("published_seconds").reset_index()
     caption = (
-        "Table 7. CPU seconds to reduce all the folds of a task, averaged over the tasks. The native reducers "
-        "of a fold share one factorisation, which the first to need it pays for. The published times are from "
-        "other hardware, at full width."
+        "Table 7. CPU seconds to reduce all the folds of a task, averaged over the tasks. The native "
+        "reducers of a fold share one factorisation, which the first to need it pays for. The published "
+        "times are from other hardware, at full width."
     )
     blocks: list[Block] = [Table("table7", table, caption, ["method"])]
     if (table.iloc[:, 1:] > 0).any(axis=None):
@@ -150,8 +150,8 @@ def method_notes(scores: pd.DataFrame) -> Section:
         ]
         if noise:
             notes.append(
-                f"As Rdimtools computes them, {', '.join(noise)} give rounding noise on wide data. Their scores "
-                "repeat in distribution only, and differ between machines."
+                f"As Rdimtools computes them, {', '.join(noise)} give rounding noise on wide data. Their "
+                "scores repeat in distribution only, and differ between machines."
             )
         if "sne" in used:
             notes.append(

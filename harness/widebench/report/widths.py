@@ -43,7 +43,7 @@ def widths_page(tests: pd.DataFrame, notes: Sequence[str]) -> Page:
         f"{mcc['p_fr_better'].max():.2f}. Claim W5 as a whole replicates in {(mcc['w5'] == REPLICATED).sum()}.",
     ]
     blocks = [
-        Text(f"W5. {STATEMENTS['W5']} FR is MMC + KNN; FS is ROS + SVM-RFE + SVM-G; n is its training rows."),
+        Text(f"W5. {STATEMENTS['W5']} FR is MMC + KNN; FS is ROS + SVM-RFE + SVM-G; n counts its rows."),
         Table("widths_summary", summary, "MCC by width, over the seeds.", headline=len(summary)),
         Chart("widths", _figure(mcc), "One point per seed. A result is called above the dashed line."),
         Table("widths", tests, "Every test.", keys=["keep", "seed", "metric"]),

@@ -23,7 +23,7 @@ def is_finalist(reducer: str, classifier: str) -> bool:
 def configurations(
     reducers: Sequence[str], classifiers: Sequence[str], full_grid: bool
 ) -> list[Configuration]:
-    """Every pair without resampling, and all seven strategies for the finalists or, if asked, for every pair."""
+    """Every pair without resampling, and all seven strategies for the finalists or for every pair."""
     return [
         Configuration(before, reducer, after, classifier)
         for reducer, classifier in product(reducers, classifiers)

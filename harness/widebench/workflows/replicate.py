@@ -30,7 +30,7 @@ from widebench.study.unit import Json, Record
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of ``widebench replicate``. A list may be one comma-separated string; None is the paper's."""
+    """The options of ``widebench replicate``. A list may be one string with commas; None is the paper's."""
 
     tasks: str | Sequence[str] | None = None
     reducers: str | Sequence[str] | None = None
@@ -99,8 +99,8 @@ def _scope(stored: StoredRun, scores: pd.DataFrame) -> str:
         "both": "both engines (the tables are native)",
     }
     scope = (
-        f"This run: {len(settings['tasks'])} of the {len(TASK_NAMES)} tasks, {columns}, {settings['repeats']} × 2 "
-        f"folds, the {settings['variant']} variant, {engines[settings['engine']]}."
+        f"This run: {len(settings['tasks'])} of the {len(TASK_NAMES)} tasks, {columns}, "
+        f"{settings['repeats']} × 2 folds, the {settings['variant']} variant, {engines[settings['engine']]}."
     )
     implementations = sorted(scores["implementation"].dropna().unique())
     return f"{scope} R's SVM-RFE: {', '.join(implementations)}." if implementations else scope
@@ -111,8 +111,8 @@ def _differences(scores: pd.DataFrame, partings: Sequence[Record]) -> Table:
     stages = {tuple(spec["configuration"]): result["stage"] for spec, result in partings}
     counts["first_stage"] = [stages.get(row) for row in counts[CONFIGURATION].itertuples(index=False)]
     caption = (
-        "Where do they part? Predictions that differ between the engines, and the first stage that differs when "
-        "both get the same input, traced on the first such fold."
+        "Where do they part? Predictions that differ between the engines, and the first stage that "
+        "differs when both get the same input, traced on the first such fold."
     )
     ordered = counts.sort_values("differing", ascending=False, kind="stable")
     return Table("engine_differences", ordered, caption, CONFIGURATION)
