@@ -46,7 +46,8 @@ def test_mixed_draws_and_the_final_state_equal_live_r(seed):
     expected = r.evaluate(
         """function(bounds) list(
           uniform = runif(1500), normal = rnorm(1500), index = sapply(bounds, sample.int, size = 1),
-          with = sample.int(37, 100, TRUE), without = sample.int(70000, 500), state = .Random.seed[-1] + 0)""",
+          with = sample.int(37, 100, TRUE), without = sample.int(70000, 500),
+          state = .Random.seed[-1] + 0)""",
         bounds,
         random_state=seed,
     )

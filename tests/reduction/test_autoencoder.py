@@ -7,7 +7,7 @@ from widebench.reduction.h2o_random import initial_weights, visiting_order
 
 
 def plainly_trained(inputs, hidden, seed):
-    """The textbook network with every gradient taken by the complex step, so that no derivative is assumed."""
+    """The textbook network with every gradient taken by the complex step, which assumes no derivative."""
     first = initial_weights(seed, hidden, inputs.shape[1]).astype(float)
     parameters = np.r_[first.ravel(), np.zeros(hidden + inputs.shape[1])]
 

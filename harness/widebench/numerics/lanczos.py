@@ -25,7 +25,9 @@ def smallest_eigenpairs(multiply: Callable[[Floats], Floats], size: int, count: 
         while krylov.filled < min(target, size):
             krylov.extend()
         values, vectors = linalg.eigh(
-            krylov.projected[: krylov.filled, : krylov.filled], subset_by_index=(0, count - 1), check_finite=False
+            krylov.projected[: krylov.filled, : krylov.filled],
+            subset_by_index=(0, count - 1),
+            check_finite=False,
         )
         residuals = np.linalg.norm(vectors[-len(krylov.remainder) :].T @ krylov.remainder, axis=1)
         excess = residuals.max() / (_RESIDUAL * krylov.scale or 1)
@@ -53,7 +55,10 @@ class _Krylov:
         self.filled += len(block)
         if self.filled > len(self.basis):
             more = min(len(self.basis), self._size - len(self.basis))
-            self.basis, self.projected = np.pad(self.basis, ((0, more), (0, 0))), np.pad(self.projected, (0, more))
+            self.basis, self.projected = (
+                np.pad(self.basis, ((0, more), (0, 0))),
+                np.pad(self.projected, (0, more)),
+            )
         self.basis[start : self.filled] = block
         self._witness += self._generator.standard_normal(len(block)) @ block
         recent, image = self.basis[previous : self.filled], self._multiply(block)

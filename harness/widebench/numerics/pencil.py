@@ -9,11 +9,7 @@ from scipy.linalg.lapack import dggev
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Mask
 from widebench.numerics.eigen import TIE, isolated
-from widebench.numerics.span import Span
-
-# Up to this many features the pencil is solved as it stands.
-_DIRECT_FEATURES = 64
-_FRAME = 2.25
+from widebench.numerics.geometry import Geometry
 
 
 class Solution(NamedTuple):
@@ -26,20 +22,19 @@ class Solution(NamedTuple):
 
 
 def solve_unsorted(
-    rows: Floats, span: Span, numerator: Floats, denominator: Floats, width: int, from_end: bool
+    data: Geometry, numerator: Floats, denominator: Floats, width: int, from_end: bool, least_frame: int
 ) -> Solution:
     """The first ``width`` eigenvectors of (XᵀAX, XᵀBX), or the last in reverse, for n × n matrices A and B.
 
-    On wide data the pencil is singular and rounding decides the vectors. The rows are then rotated into a
-    frame just large enough to hold their span and the vectors asked for. That keeps every length and angle,
-    so the pencil is the same but for the size of its null space, and the same QZ runs on it.
+    On wide data the pencil is singular and rounding decides the vectors. The centred rows are then rotated
+    into a frame of at least ``least_frame`` dimensions that holds their span and the vectors asked for. That
+    keeps every length and angle, so the same QZ runs on the same pencil but for the size of its null space.
     """
-    size = max(int(_FRAME / 2 * (span.rank + width)), _DIRECT_FEATURES)
-    if span.n_features <= size:
-        rotation = None
-    else:
-        rotation = _rotation(size)
-        rows = span.scores @ rotation[: span.rank]
+    span = data.span
+    size = max(9 * (span.rank + width) // 8, least_frame)
+    direct = span.n_features <= size
+    rotation = span.extended_axes(span.nullity) if direct else _rotation(size)
+    rows = data.centred if direct else span.scores @ rotation[: span.rank]
     right = rows.T @ denominator @ rows
     values, vectors = _qz(rows.T @ numerator @ rows, right)
     determined = np.zeros(len(values), bool)
@@ -48,10 +43,12 @@ def solve_unsorted(
         determined[order] = isolated(values[order])
     chosen = (np.arange(len(values))[::-1] if from_end else np.arange(len(values)))[:width]
     vectors = vectors[:, chosen]
-    if rotation is None:
-        rotation = np.vstack([span.axes, span.complement(span.nullity)])
     inside, outside = np.split(rotation @ vectors, [span.rank])
-    return Solution(inside, outside, rows @ vectors, determined[chosen])
+    if not direct:
+        # Each null dimension of the frame stands for many. Scaling its null part leaves an eigenvector one.
+        outside *= np.sqrt(span.nullity / len(outside))
+    lengths = np.hypot(np.linalg.norm(inside, axis=0), np.linalg.norm(outside, axis=0))
+    return Solution(inside / lengths, outside / lengths, rows @ vectors, determined[chosen])
 
 
 def _definite(matrix: Floats) -> bool:
@@ -59,7 +56,7 @@ def _definite(matrix: Floats) -> bool:
     return bool(scale.all() and np.linalg.eigvalsh(matrix / np.outer(scale, scale))[0] > TIE)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _rotation(size: int) -> Floats:
     return np.linalg.qr(np.random.default_rng(0).standard_normal((size, size)))[0]
 

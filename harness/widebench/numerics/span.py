@@ -8,7 +8,7 @@ from widebench.numerics.eigen import signs
 
 # Singular values below this share of the largest are rounding error.
 NEGLIGIBLE = 1e-10
-_COMPLEMENT_STEP = 16
+_EXTENSION_STEP = 32
 
 
 class Span:
@@ -36,29 +36,29 @@ class Span:
         self.scores = self.all_scores[:, : self.rank]
         right *= flips
         self.axes = right.T[: self.rank]
-        self._complements: dict[int, Floats] = {}
+        self._extensions: dict[int, Floats] = {}
 
     def lift(self, inside: Floats, outside: Floats | None = None) -> Floats:
         """Directions in feature space, one per row, from columns of coordinates.
 
         ``inside`` holds coordinates on the leading axes; ``outside`` on directions orthogonal to every row.
         """
-        directions = inside.T @ self.axes[: len(inside)]
-        if outside is not None and outside.size:
-            if len(outside) > outside.shape[1]:
-                # Lengths and angles are all that is defined outside the span, and the triangle keeps them.
-                outside = np.linalg.qr(outside, mode="r")
-            directions += outside.T @ self.complement(len(outside))
-        return directions
+        if outside is None or not outside.size:
+            return inside.T @ self.axes[: len(inside)]
+        if len(outside) > outside.shape[1]:
+            # Lengths and angles are all that is defined outside the span, and the triangle keeps them.
+            outside = np.linalg.qr(outside, mode="r")
+        # One product, not a sum of two, so that an inside part at the level of rounding is not rounded away.
+        return np.vstack([inside, outside]).T @ self.extended_axes(len(outside))
 
-    def complement(self, count: int) -> Floats:
-        """Orthonormal rows in general position, orthogonal to the span."""
+    def extended_axes(self, count: int) -> Floats:
+        """The axes, then ``count`` more orthonormal rows in general position."""
         # Rounding the count up lets methods of nearly equal width share the work.
-        size = min(count + -count % _COMPLEMENT_STEP, self.nullity)
-        if size not in self._complements:
+        size = min(count + -count % _EXTENSION_STEP, self.nullity)
+        if size not in self._extensions:
             rows = np.random.default_rng(0).uniform(-1, 1, (size, self.n_features))
             for _ in range(2):
                 rows -= (rows @ self.axes.T) @ self.axes
                 rows = np.linalg.inv(np.linalg.cholesky(rows @ rows.T)) @ rows
-            self._complements[size] = rows
-        return self._complements[size][:count]
+            self._extensions[size] = np.vstack([self.axes, rows])
+        return self._extensions[size][: self.rank + count]

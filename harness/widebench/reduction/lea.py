@@ -34,6 +34,9 @@ class LEA(EmbeddingReducer, PencilReducer):
     (20, 2)
     """
 
+    # The classifiers can learn from this noise, and it takes the shape of R's only in a large null space.
+    _least_frame = 400
+
     def _textbook(self, data: Geometry, labels: Indices, width: int) -> Projection:
         return preserving_projection(data, width)
 
