@@ -22,16 +22,19 @@ _GENE_ANNOTATION = re.compile(
     r"|start|end|strand|length",
     re.I,
 )
+_NOT_A_NAME = re.compile(r"description|title|length|^(chr|chrom|chromosome|start|end|strand)$", re.I)
 _FEWEST_TO_TELL = 8  # eight distinct counts stand in rising order by chance once in 40,320
 
 
 def sample_id_columns(sheet: Sheet, reserved: Collection[int | None] = ()) -> list[int]:
     """Columns that identify samples, the likeliest first and bare row numbers last."""
     named = {j for j, name in enumerate(sheet.names) if _SAMPLE_ID.fullmatch(name) or is_row_number(name)}
-    found = {j for j in named if not _has_fractions(sheet, j) and not _is_empty(sheet, j)}
+    turned = sheet.samples_in_rows and sheet.ids is not None  # then a nameless column is a nameless gene
+    found = {j for j in named if (sheet.names[j] or not turned) and not _is_empty(sheet, j)}
+    found -= {j for j in found if key(sheet.names[j]) == "index" and _has_fractions(sheet, j)}
     words = np.flatnonzero(sheet.wordy())[:20]  # ids stand among the first; all the rest may be genotypes
     found.update(int(j) for j in words if len(set(sheet.column(j))) == len(sheet))
-    if len(sheet) >= _FEWEST_TO_TELL and not _has_fractions(sheet, 0):
+    if not turned and len(sheet) >= _FEWEST_TO_TELL and not _has_fractions(sheet, 0):
         if (np.diff(sheet.values[:, 0]) > 0).all():
             found.add(0)
         counting = np.flatnonzero(sheet.values[-1] - sheet.values[0] == len(sheet) - 1)
@@ -49,6 +52,10 @@ def is_row_number(name: str) -> bool:
     return bool(_ROW_NUMBER.fullmatch(name))
 
 
+def could_be_ids(sheet: Sheet, column: int) -> bool:
+    return not _has_fractions(sheet, column) and len(set(sheet.column(column))) == len(sheet)
+
+
 def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names: int | None = None) -> Sheet:
     """Turn a table that has features in rows. Columns that describe the features are left behind."""
     wordy = sheet.wordy()
@@ -59,11 +66,14 @@ def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names
         and (wordy[j] or j == names or is_row_number(name) or _GENE_ANNOTATION.fullmatch(name))
     ]
     if not descriptions and sheet.ids is None and key(sheet.names[0]) not in known_samples:
-        whole_and_distinct = not _has_fractions(sheet, 0) and len(set(sheet.values[:, 0])) == len(sheet)
-        descriptions = [0] if whole_and_distinct else []
+        descriptions = [0] if could_be_ids(sheet, 0) else []
     if names is None and sheet.ids is None:
         filled = [j for j in descriptions if not _is_empty(sheet, j)]
-        names = min(filled, key=lambda j: is_row_number(sheet.names[j]) and not wordy[j], default=None)
+        last_resort = [
+            (is_row_number(name) and not wordy[j]) or bool(_NOT_A_NAME.search(name))
+            for j, name in enumerate(sheet.names)
+        ]
+        names = min(filled, key=last_resort.__getitem__, default=None)
     feature_names = sheet.column(names) if names is not None else sheet.ids or [""] * len(sheet)
 
     samples = [j for j in range(len(sheet.names)) if j not in descriptions]

@@ -25,10 +25,16 @@ def split(source: str, lines: list[str], separator: str) -> Iterator[Row]:
     begins = 1
     try:
         for cells in reader:
+            if reader.line_num > begins and _swallows_rows(cells, separator):
+                raise csv.Error("a quoted cell runs on over the rows below")
             yield begins, cells
             begins = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{source}, row {begins}: {error}. Look for a quote that is never closed.") from None
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    return any(cell.partition("\n")[2].count(separator) >= max(len(cells) - 1, 1) for cell in cells)
 
 
 def _separator(lines: list[str]) -> tuple[str, int]:

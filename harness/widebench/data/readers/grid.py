@@ -79,6 +79,10 @@ def _header_position(top: list[Row], expected: Collection[str]) -> int:
     reaches = [_reach(cells) for _, cells in top]
     usual = _commonest(reaches)
     spanning = [i for i, reach in enumerate(reaches) if reach >= usual - 1]
+    if usual == 2:  # a lone cell is a title, unless it could be write.table's header for the row below
+        spanning = [
+            i for i in spanning if reaches[i] > 1 or (len(top[i][1]), *reaches[i + 1 : i + 2]) == (1, 2)
+        ]
     for i in spanning[:4] if expected else ():
         cells = top[i][1]
         mostly_distinct = 2 * len(set(cells)) > reaches[i]

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from widebench.data.readers.columns import features_as_columns, is_row_number, sample_id_columns
+from widebench.data.readers.columns import could_be_ids, features_as_columns, is_row_number, sample_id_columns
 from widebench.data.readers.files import open_file, read_lines
 from widebench.data.readers.formats import TableSource, explaining_damage, read_sheet
 from widebench.data.readers.genomics import read_cls
-from widebench.data.readers.names import counted, key, some, tidy
+from widebench.data.readers.names import counted, key, matches, some, tidy
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
 
@@ -26,6 +26,7 @@ class Joined:
     labels: list[str]
     groups: list[str] | None = None  # if that file has the column
     id_column: int | None = None
+    heading: str | None = None  # of the classes in that file
 
 
 def join_labels(
@@ -55,9 +56,8 @@ def join_labels(
 
     if joined:
         _check_repeats(about, keys[label_ids], target_column)
-    return Joined(
-        sheet, carried(target_column), None if group_column is None else carried(group_column), id_column
-    )
+    grouping = None if group_column is None else carried(group_column)
+    return Joined(sheet, carried(target_column), grouping, id_column, about.names[target_column])
 
 
 def _id_candidates(sheet: Sheet, target: int | None, lenient: bool = False) -> dict[int | None, list[str]]:
@@ -73,10 +73,15 @@ def _id_candidates(sheet: Sheet, target: int | None, lenient: bool = False) -> d
 
 
 def _pairings(
-    sheet: Sheet, keys: dict[int | None, list[str]]
+    sheet: Sheet, keys: dict[int | None, list[str]], headings: list[str]
 ) -> Iterator[tuple[float, bool, int | None, int | None]]:
     """Each way to match the two files: the overlap, whether features are in rows, and the id columns."""
-    sides = [(False, j, ids) for j, ids in _id_candidates(sheet, None).items()]
+    candidates = _id_candidates(sheet, None)
+    if sheet.ids is None and not is_row_number(sheet.names[0]) and could_be_ids(sheet, 0):
+        candidates.setdefault(0, sheet.column(0))
+    for heading in headings:
+        candidates |= {j: sheet.column(j) for j in matches(heading, sheet.names) if j not in candidates}
+    sides = [(False, j, ids) for j, ids in candidates.items()]
     if not sheet.samples_in_rows:
         sides.append((True, None, sheet.names))
     for turned, data_ids, ids in sides:
@@ -90,7 +95,8 @@ def _join_by_id(
     sheet: Sheet, about: Sheet, keys: dict[int | None, list[str]]
 ) -> tuple[Sheet, int | None, int | None, list[int | None]]:
     """The samples in rows, the id column of each file, and each sample's row among the labels."""
-    pairings = sorted(_pairings(sheet, keys), key=lambda pairing: -pairing[0])
+    headings = [about.names[j] for j in keys if j is not None and not is_row_number(about.names[j])]
+    pairings = sorted(_pairings(sheet, keys, headings), key=lambda pairing: -pairing[0])
     if not pairings or not pairings[0][0]:
         in_rows = "".join(
             f" and rows {some(ids, 3)}" for ids in list(_id_candidates(sheet, None).values())[:1]
@@ -136,14 +142,21 @@ def _check_no_ids(sheet: Sheet, about: Sheet) -> Sheet:
             f"--labels: {about.source} has no column of sample ids by which to join its "
             f"{counted(len(about), 'label')} to {sheet.source}. Add one."
         )
+    if matches(about.names[0], about.column(0)):
+        raise InputError(
+            f"--labels: {about.source} begins with the class {about.names[0]!r}, not with a heading. "
+            f"Give it and {sheet.source} a header row each."
+        )
     sheet.notes.append(f"Took the labels of {about.source} in order, as neither file has sample ids.")
     return sheet
 
 
 def _only_label_column(about: Sheet, used: set[int | None]) -> int:
     others = [j for j, name in enumerate(about.names) if j not in used and not is_row_number(name)]
-    if len(others) != 1:
-        choice = f"one of {some((about.names[j] for j in others), 12)}" if others else "a column of classes"
+    if not others:
+        raise InputError(f"--labels: {about.source} has sample ids, but no column of classes.")
+    if len(others) > 1:
+        choice = some((about.names[j] for j in others), 12)
         raise InputError(f"--labels: say with --target which column of {about.source} to predict: {choice}.")
     return others[0]
 

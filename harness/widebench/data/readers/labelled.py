@@ -16,6 +16,8 @@ from widebench.data.readers.sheet import Sheet
 from widebench.data.readers.table import Table
 from widebench.errors import InputError
 
+_SERIAL_DATES = (36_526, 51_136)  # 2000 to 2040, in a spreadsheet's count of days
+
 
 def read_table(
     source: TableSource,
@@ -45,19 +47,20 @@ def read_table(
     ['TP53']
     """
     target, groups = (None if name is None else str(name) for name in (target, groups))
+    if groups and key(groups) == key(target or ""):
+        raise InputError(f"--groups and --target both name {groups!r}.")
     if labels is None:
         joined, target_column = _own_labels(source, target)
     else:
         joined, target_column = join_labels(source, labels, target, groups), None
     sheet, notes = joined.sheet, joined.sheet.notes
     reserved = {target_column, joined.id_column}
-    if labels is not None:  # the data may hold these columns too
-        reserved |= {sheet.find(name) for name in (target, groups) if name}
-    if groups and joined.groups is None:
-        joined.groups, group_column = sheet.lookup(groups, "--groups")
-        if key(groups) == key(target or ""):
-            raise InputError(f"--groups and --target both name {groups!r}.")
-        reserved.add(group_column)
+    if joined.heading:  # the data may hold the classes too, or a gene of the same name
+        copies = matches(joined.heading, sheet.names)
+        reserved.update(j for j in copies if len(set(sheet.column(j))) <= len(set(joined.labels)))
+    if groups:
+        reserved.add(sheet.find(groups))
+        joined.groups = joined.groups or sheet.lookup(groups, "--groups")[0]
 
     id_columns = sample_id_columns(sheet, [target_column])
     id_column = joined.id_column if joined.id_column is not None else next(iter(id_columns), None)
@@ -73,6 +76,8 @@ def read_table(
     classes = _one_spelling([joined.labels[i] for i in rows], "class", notes)
     _check_classes(sheet.source, classes)
     X, feature_names = _features(sheet, rows, reserved.union(id_columns))
+    _note_giveaways(X, classes, feature_names, notes)
+    _note_dates(X, feature_names, notes)
     sample_ids = [ids[i] for i in rows]
     return Table(
         "table" if isinstance(source, pd.DataFrame) else bare_name(Path(source)),
@@ -138,11 +143,12 @@ def _one_spelling(cells: list[str], noun: str, notes: list[str]) -> np.ndarray:
 
 def _check_classes(source: str, labels: np.ndarray) -> None:
     classes = np.unique(labels).tolist()
-    if len(classes) < 2:
-        found = (
-            f"only the class {classes[0]!r} (ignoring case and spaces)" if classes else "no labelled sample"
+    if not classes:
+        raise InputError(f"No sample of {source} has a class: the column of classes is empty.")
+    if len(classes) == 1:
+        raise InputError(
+            f"{source} has only the class {classes[0]!r}, ignoring case and spaces. At least two are needed."
         )
-        raise InputError(f"{source} has {found}. At least two classes are needed.")
     if len(classes) > max(2, len(labels) / 2):
         raise InputError(
             f"{source}: the target has {len(classes):,} different values in {len(labels):,} samples "
@@ -171,6 +177,8 @@ def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tupl
     varies = np.fmax.reduce(X, axis=0) > np.fmin.reduce(X, axis=0)
     if repeats := [new for old, new in zip(given, names, strict=True) if old and old != new]:
         notes.append(f"Numbered {counted(len(repeats), 'repeated feature name')}: {some(repeats)}.")
+    if nameless := [names[j] for j in np.flatnonzero(varies) if not given[j]]:
+        notes.append(f"Named {counted(len(nameless), 'nameless feature')} by position: {some(nameless)}.")
     if flat := [names[j] for j in np.flatnonzero(~varies) if given[j]]:
         notes.append(f"Left out {counted(len(flat), 'constant or empty feature')}: {some(flat)}.")
     if not varies.any():
@@ -179,3 +187,27 @@ def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tupl
     if missing := int(np.isnan(X).sum()):
         notes.append(f"Found {counted(missing, 'missing cell')}, to be imputed from training rows only.")
     return X, [names[j] for j in np.flatnonzero(varies)]
+
+
+def _note_giveaways(X: np.ndarray, classes: np.ndarray, names: list[str], notes: list[str]) -> None:
+    """A feature with one value per class is usually the target over again, in numbers."""
+    _, first, codes = np.unique(classes, return_index=True, return_inverse=True)
+    suspects = np.arange(X.shape[1])
+    for row, code in zip(X, codes, strict=True):
+        suspects = suspects[row[suspects] == X[first[code], suspects]]
+    if len(suspects):
+        notes.append(
+            f"Each class has a single value of {some(names[j] for j in suspects)}. If that is a code for "
+            "the class, remove it, or the scores will mean nothing."
+        )
+
+
+def _note_dates(X: np.ndarray, names: list[str], notes: list[str]) -> None:
+    """A date that has lost its format is a number, and one that often follows the batch and the class."""
+    earliest, latest = _SERIAL_DATES
+    inside = np.flatnonzero((np.nanmin(X, axis=0) >= earliest) & (np.nanmax(X, axis=0) <= latest))
+    if dates := [names[j] for j in inside if not np.nansum(X[:, j] % 1)]:
+        notes.append(
+            f"The values of {some(dates)} could be a spreadsheet's dates. They are used as features; "
+            "remove any that is a date."
+        )

@@ -19,6 +19,8 @@ def tidy(text: str) -> str:
 
 def key(text: str) -> str:
     """What is left of a name when letter case, spaces and full-width forms are ignored."""
+    if text.isascii() and text.isalnum():  # most names, and there may be millions
+        return text.lower()
     return unicodedata.normalize("NFKC", tidy(text)).casefold().replace(" ", "")
 
 
@@ -37,18 +39,22 @@ def matches(wanted: str, names: Sequence[str]) -> list[int]:
 def make_unique(names: Sequence[str]) -> list[str]:
     """Number the repeats of a name (TP53, TP53__2), and name the nameless by position."""
     taken = set(names)
+    if len(taken) == len(names) and "" not in taken:
+        return list(names)
     last_number: dict[str, int] = {}
     unique = []
     for position, name in enumerate(names, start=1):
-        chosen = name or f"feature_{position}"
-        if chosen in last_number or (not name and chosen in taken):
-            stem, number = chosen, last_number.get(chosen, 1)
+        chosen = stem = name or f"feature_{position}"
+        if name and name not in last_number:
+            last_number[name] = 1
+        else:
+            number = last_number.get(stem, 1)
             while chosen in taken:
                 number += 1
                 chosen = f"{stem}__{number}"
-            last_number[stem] = number
-        last_number.setdefault(chosen, 1)
-        taken.add(chosen)
+            if name:
+                last_number[name] = number
+            taken.add(chosen)
         unique.append(chosen)
     return unique
 

@@ -43,7 +43,7 @@ class Sheet:
         return found[0] if found else None
 
     def lookup(self, name: str, option: str) -> tuple[list[str], int | None]:
-        """The annotation or column that an option names, and the column's index."""
+        """The cells of the annotation or column that an option names, and the column's index."""
         if found := matches(name, list(self.annotations)):
             return list(self.annotations.values())[found[0]], None
         if (index := self.find(name)) is None:
@@ -64,7 +64,9 @@ class Sheet:
         values = self.values[:, mixed]
         numbers = (~np.isnan(values) | (self.kinds[:, mixed] == Kind.UNREADABLE)).sum(axis=0)
         wordy = np.zeros(len(words), bool)
-        wordy[mixed] = words[mixed] > numbers
+        # Codes such as 1, 2a, 2b are words. Fractions among "below limit" are measurements.
+        measured = (np.modf(values)[0] != 0) & np.isfinite(values)
+        wordy[mixed] = (words[mixed] > numbers) & (measured.sum(axis=0) < 0.1 * words[mixed])
         return wordy
 
     def transposed(self, sample_columns: Sequence[int], feature_names: list[str]) -> "Sheet":

@@ -38,8 +38,11 @@ def read_samples(source: TableSource, feature_names: Sequence[str]) -> NewSample
         ids = sheet.column(id_columns[0])
 
     notes, gaps = sheet.notes, np.isnan(X)
-    if empty := [ids[i] for i in np.flatnonzero(gaps.all(axis=1))]:
-        raise InputError(f"{sheet.source} has no value of any needed feature for the sample {some(empty)}.")
+    if len(empty := np.flatnonzero(gaps.all(axis=1))):
+        raise InputError(
+            f"{sheet.source} has no value of any needed feature for the sample "
+            f"{some(ids[i] for i in empty)} (see {sheet.place(empty[0], columns[0])}). Remove it."
+        )
     if gaps.any():
         notes.append(f"Filled {counted(int(gaps.sum()), 'missing cell')} from the training samples.")
     counts = Counter(sheet.names)

@@ -41,7 +41,10 @@ def read_workbook(source: str, stream: IO[bytes], expected: Collection[str]) -> 
 def _rows(worksheet: CalamineSheet) -> Iterator[Row]:
     first_row = (worksheet.start or (0, 0))[0] + 1
     for number, cells in enumerate(worksheet.to_python(), start=first_row):
-        yield number, [str(cell) for cell in cells]
+        yield (
+            number,
+            [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in cells],
+        )
 
 
 def _mentions(worksheet: CalamineSheet, expected: Collection[str]) -> bool:

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+
+from widebench.data.readers import read_samples, read_table
+from widebench.errors import InputError
+
+
+@pytest.fixture
+def labels(frame):
+    """In another order than the data's, so that a join by position would show."""
+    return frame[["sample", "status"]].sort_values("status")
+
+
+LABELS = {
+    "plain": lambda f: f.to_csv(index=False),
+    "row numbers": lambda f: f.reset_index(drop=True).to_csv(),
+    "ids last": lambda f: f.iloc[:, ::-1].to_csv(index=False, sep=";"),
+    "no header": lambda f: f.to_csv(index=False, header=False, sep="\t"),
+    "title": lambda f: "Phenotypes\n\n" + f.to_csv(index=False),
+    "padded title": lambda f: "Phenotypes,\n,\n" + f.to_csv(index=False),
+    "export details": lambda f: "Phenotypes\nExported today\n" + f.to_csv(index=False),
+    "write.table": lambda f: f.to_csv(index=False, sep="\t").removeprefix("sample\t"),
+    "lower-case ids": lambda f: f.to_csv(index=False).replace("S", " s"),
+    "a sample twice": lambda f: f.to_csv(index=False) + "S0,Tumour\n",
+    "a sample without data": lambda f: f.to_csv(index=False) + "S99,normal\n",
+}
+DATA = {
+    "genes in rows": lambda g: g.to_csv(),
+    "descriptions": lambda g: g.assign(about=["a", "b", ""], Length=[900, 20, 33]).to_csv(),
+    "description first": lambda g: (
+        g.assign(Description="a gene").set_index("Description", append=True).swaplevel().to_csv()
+    ),
+    "row numbers": lambda g: g.reset_index().to_csv(),
+    "write.table": lambda g: g.to_csv(sep="\t").removeprefix("gene\t"),
+    "title": lambda g: "# Program: counts\n" + g.to_csv(sep=";", decimal=","),
+    "samples in rows": lambda g: g.T.to_csv(),
+    "samples in numbered rows": lambda g: g.T.reset_index(names="tube").to_csv(),
+}
+
+
+@pytest.mark.parametrize("how", LABELS)
+def test_labels_are_joined_by_id(how, genes, labels, write, assert_same):
+    path = write(LABELS[how](labels), "labels.csv")
+    for layout, save in DATA.items():
+        assert_same(read_table(write(save(genes), f"{layout}.csv"), labels=path))
+
+
+def test_frames_and_series_are_joined_by_index(genes, labels, assert_same):
+    for data in (genes, genes.T, genes.rename_axis(None)):
+        assert_same(read_table(data, labels=labels))
+        assert_same(read_table(data, labels=labels.set_index("sample")["status"]))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_numeric_ids_are_joined_and_are_no_feature(turned, genes, labels, write, assert_same):
+    number = dict(zip(genes.columns, [4, 2, 9, 1, 0, 7, 3, 8, 6, 5], strict=True))
+    data = genes.rename(columns=number)
+    text = data.to_csv() if turned else data.T.reset_index(names="sample").to_csv()
+    numbered = labels.assign(sample=labels["sample"].map(number).astype(float)).reset_index(drop=True)
+    table = read_table(write(text), labels=write(numbered.to_csv(), "labels.csv"))
+    assert_same(table, ids=False)
+    assert table.sample_ids == list(map(str, number.values()))
+
+
+def test_numeric_ids_under_any_heading(frame, write, assert_same):
+    frame = frame.rename(columns={"sample": "tube"}).assign(tube=[41, 12, 9, 18, 20, 7, 33, 8, 6, 5])
+    labels = write(frame[["tube", "status"]][::-1].to_csv(index=False), "labels.csv")
+    assert_same(read_table(write(frame.drop(columns="status").to_csv(index=False)), labels=labels), ids=False)
+
+
+def test_the_target_and_groups_may_be_among_many_columns(genes, labels, assert_same):
+    labels = labels.assign(age=range(50, 60), donor=labels.index // 2)
+    table = read_table(genes, labels=labels, target="status", groups="donor")
+    assert_same(table)
+    assert table.groups.tolist() == list("0011223344")
+    with pytest.raises(InputError, match=r"--target which column.*'status', 'age', 'donor'"):
+        read_table(genes, labels=labels)
+
+
+def test_the_classes_may_be_a_row(frame, write, assert_same):
+    turned = frame.set_index("sample").T
+    for source in (
+        turned,
+        write(turned.to_csv()),
+        write(turned[::-1].iloc[[0, 3, 2, 1]].to_csv(), "first.csv"),
+    ):
+        assert_same(read_table(source, target="status"))
+
+
+def test_a_sample_without_a_label_is_left_out_and_named(genes, labels):
+    table = read_table(genes, labels=labels[labels["sample"] != "S3"])
+    assert "S3" not in table.sample_ids
+    assert "Left out 1 sample with no class: 'S3'." in table.notes
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda f: f.replace("S3", "S-3"), "alone has 'S3'.*alone has 'S-3'"),
+        (lambda f: f.assign(sample="X" + f["sample"]), "none of the sample ids"),
+        (lambda f: f.replace("S3", "S1"), "'S1' both 'normal' and 'tumour'"),
+        (lambda f: f[["status"]], "no column of sample ids"),
+    ],
+)
+def test_ids_that_do_not_agree(change, message, genes, labels, write):
+    path = write(change(labels).to_csv(index=False), "labels.csv")
+    for data in (genes, genes.T):
+        with pytest.raises(InputError, match=message):
+            read_table(data, labels=path)
+
+
+def test_a_sample_in_two_columns(genes, labels):
+    with pytest.raises(InputError, match="several columns for the sample 'S1'"):
+        read_table(genes.rename(columns={"S2": "S1"}), labels=labels)
+
+
+def test_position_joins_only_what_has_no_ids(frame, assert_same):
+    assert_same(read_table(frame.drop(columns=["sample", "status"]), labels=frame["status"]), ids=False)
+
+
+def test_half_a_million_features_in_rows(write):
+    names = [f"g{j}" for j in range(500_000)]
+    data = write("gene,A,B,C,D\n" + "".join(f"{name},0,1,2,3\n" for name in names))
+    table = read_table(data, labels=write("id,y\nD,b\nC,b\nB,a\nA,a\n", "labels.csv"))
+    assert (table.feature_names, table.labels.tolist()) == (names, list("aabb"))
+    assert (np.arange(4)[:, None] == table.X).all()
+
+
+def test_a_copy_of_the_classes_is_no_feature_but_a_gene_of_that_name_is(frame, labels, assert_same):
+    assert_same(read_table(frame.assign(status=frame["status"] == "tumour"), labels=labels))
+    assert_same(read_table(frame.drop(columns="status"), labels=labels.rename(columns={"status": "TP53"})))
+
+
+def test_files_with_no_header_do_not_lose_their_first_sample(frame, write):
+    data = write(frame.drop(columns=["sample", "status"]).to_csv(index=False, header=False))
+    with pytest.raises(InputError, match="begins with the class 'tumour'"):
+        read_table(data, labels=write(frame["status"].to_csv(index=False, header=False), "labels.csv"))
+
+
+def test_a_gene_with_no_name_or_with_rising_counts_is_no_id(genes, labels, write):
+    genes.iloc[0] = range(10)
+    path = write(genes.rename(index={"ID1": ""}).to_csv())
+    table = read_table(path, labels=labels)
+    assert table.feature_names == ["TP53", "feature_2", "MYC"]
+    np.testing.assert_array_equal(read_samples(path, table.feature_names).X, genes.T)
