@@ -35,7 +35,7 @@ STEP_CLASSES: dict[str, type] = {
         Columns,
         *(getattr(family, name) for family in (reduction, classification) for name in family.__all__),
     )
-    if isinstance(step, type) and not hasattr(step, "get_support")
+    if isinstance(step, type) and not hasattr(step, "get_support") and step is not reduction.OutOfSample
 }
 
 

@@ -1,0 +1,123 @@
+"""The report of a comparison, in a real browser."""
+
+import csv
+import json
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import widebench
+
+pytestmark = pytest.mark.browser
+
+GENES = ["<script>document.title='ran'</script>", "=1+1", '"><img src=x.png>', "$x_{$" + "long" * 40]
+FLAGS = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync --disable-dev-shm-usage"
+)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("report")
+    labels = np.resize(["<b>well</b>", "$\\sick{$", "@other"], 36)
+    X = np.random.default_rng(0).normal(size=(36, 12))
+    X[:, :4] += 2 * (labels == labels[1])[:, None]
+    frame = pd.DataFrame(X, columns=[*GENES, *(f"g{j}" for j in range(8))]).assign(y=labels)
+    options = {"reducers": "none,fscore", "resamplers": "none", "classifiers": "knn,svmg,nbayes"}
+    widebench.compare(frame, target="y", width=4, repeats=1, jobs=1, out=out, **options)
+    return out
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    driver = shutil.which("chromedriver")
+    if not (chromium and driver):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            "chromium or chromedriver is not on PATH"
+        )
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in [*FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('profile')}"] + [
+        "--no-sandbox"
+    ] * as_root:
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
+        yield session
+
+
+@pytest.fixture
+def page(browser, run):
+    browser.get("about:blank")
+    for log in ("performance", "browser"):
+        browser.get_log(log)
+    browser.get((run / "report.html").as_uri())
+    return browser
+
+
+def column(page, table, number):
+    selector = f"#table-{table} td:nth-child({number})"
+    return page.execute_script(
+        "return [...document.querySelectorAll(arguments[0])].map(c => c.textContent)", selector
+    )
+
+
+def test_a_click_sorts_a_table_both_ways(page):
+    for table, number, read in (("leaderboard", 5, float), ("leaderboard", 4, str)):
+        button = page.find_element("css selector", f"#table-{table} th:nth-child({number}) button")
+        before = list(map(read, column(page, table, number)))
+        assert len(set(before)) > 1
+        for descending in (False, True):
+            button.click()
+            assert list(map(read, column(page, table, number))) == sorted(before, reverse=descending)
+
+
+@pytest.mark.parametrize("width", [1366, 360])
+def test_the_page_fits_the_screen_and_answers_first(page, width):
+    screen = {"width": width, "height": 740, "deviceScaleFactor": 1, "mobile": width < 500}
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    try:
+        assert page.execute_script("return document.documentElement.scrollWidth") <= width
+        answer = page.find_element("css selector", ".answer p").rect
+        assert answer["y"] + answer["height"] < screen["height"]
+    finally:
+        page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_the_page_needs_no_other_file_and_draws_its_figures(page, run):
+    events = [json.loads(entry["message"])["message"] for entry in page.get_log("performance")]
+    asked = [
+        each["params"]["request"]["url"] for each in events if each["method"] == "Network.requestWillBeSent"
+    ]
+    assert [url for url in asked if not url.startswith("data:")] == [(run / "report.html").as_uri()]
+    assert page.get_log("browser") == []  # a request that the page's own policy blocked would show here
+    assert page.execute_script("return [...document.images].map(image => image.naturalWidth > 0)") == [
+        True,
+        True,
+    ]
+
+
+def test_names_stay_text_in_the_page(page):
+    assert set(GENES) <= set(column(page, "features", 2))
+    assert "<b>well</b>" in column(page, "tasks", 2)
+    assert page.title != "ran"
+    assert page.execute_script("return document.querySelectorAll('main script, main b, td *').length") == 0
+
+
+def test_names_stay_text_in_a_spreadsheet(run):
+    texts = {
+        cell
+        for file in run.glob("*.csv")
+        for row in csv.reader(file.read_text().splitlines())
+        for cell in row
+    }
+    assert {"'=1+1", "'@other", GENES[0]} <= texts
+    assert not [text for text in texts if text.startswith(("=", "@", "+"))]
