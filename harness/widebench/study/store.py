@@ -1,10 +1,13 @@
 """The result store: one SQLite file per output folder."""
 
 import json
+import shutil
 import sqlite3
+import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +16,12 @@ from widebench.study.unit import Record
 
 STORE_FILE = "store.sqlite"
 FORMAT_VERSION = 1
+_PAGE_BYTES = 4096
+_PAGE_COUNT_AT = 28  # in SQLite's file header
 
 # SQLite checks its own structure but not the content of a row, hence the checksum.
 _SCHEMA = f"""
+PRAGMA page_size = {_PAGE_BYTES};
 BEGIN;
 CREATE TABLE entries (key TEXT PRIMARY KEY, value BLOB NOT NULL, checksum INTEGER NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
@@ -23,6 +29,10 @@ COMMIT;
 """
 _INSERT = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?)"
 _LAST_RUN = "last run"
+
+
+class DamagedStore(StoreError):
+    """A store that ``recover`` may mend."""
 
 
 def _checksum(key: str, value: bytes) -> int:
@@ -97,8 +107,8 @@ class Store:
                 value = zlib.compress(json.dumps(entry, default=lambda item: item.tolist()).encode())
                 self._connection.execute(_INSERT, (key, value, _checksum(key, value)))
 
-    def _damaged(self, cause: str) -> StoreError:
-        return StoreError(
+    def _damaged(self, cause: str) -> DamagedStore:
+        return DamagedStore(
             f"{self.path} is damaged ({cause}). It is unchanged. "
             f"`widebench recover {self.path.parent}` saves every result that is still intact."
         )
@@ -124,24 +134,32 @@ def recover(folder: Path) -> tuple[int, Path]:
     path = folder / STORE_FILE
     if not path.is_file():
         raise StoreError(f"{folder} holds no {STORE_FILE}.")
-    rows = list(_intact_rows(path))
-    copies = len(list(folder.glob("damaged-*.sqlite")))
-    damaged = path.rename(folder / f"damaged-{copies + 1}.sqlite")
-    with closing(Store(folder)) as store, store._explained(), store._connection as connection:
-        connection.executemany(_INSERT, rows)
+    with suppress(DamagedStore):
+        Store(folder).close()  # refuses a newer store and another database, and undoes an unfinished write
+    damaged = next(name for n in count(1) if not (name := folder / f"damaged-{n}.sqlite").exists())
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        with closing(Store(Path(scratch))) as store:
+            rows = _intact_rows(path, store.path)
+            with store._explained(), store._connection as connection:
+                connection.executemany(_INSERT, rows)
+        path.rename(damaged)
+        store.path.rename(path)
     return len(rows), damaged
 
 
-def _intact_rows(path: Path) -> Iterator[tuple[Any, ...]]:
-    with closing(sqlite3.connect(path)) as connection, suppress(sqlite3.DatabaseError):
-        # Without this, SQLite refuses every query on a file that is shorter than its header says.
-        connection.execute("PRAGMA writable_schema = ON")
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
-            raise StoreError(f"{path} is from a newer widebench. Upgrade widebench to open it.")
+def _intact_rows(path: Path, empty_store: Path) -> list[tuple[Any, ...]]:
+    """Read a copy under an empty store's first page, which holds only the header and the schema."""
+    copy = Path(shutil.copyfile(path, empty_store.with_name("copy")))
+    with copy.open("r+b") as file:
+        file.write(empty_store.read_bytes()[:_PAGE_BYTES])
+        file.seek(_PAGE_COUNT_AT)
+        file.write(bytes(4))  # zero makes SQLite go by the file's size
+    rows = []
+    with closing(sqlite3.connect(copy)) as connection:
         # Row by row, as a scan would stop at the first bad page. No row is smaller than 64 bytes.
-        for rowid in range(1, 2 + path.stat().st_size // 64):
+        for rowid in range(1, 2 + copy.stat().st_size // 64):
             with suppress(sqlite3.DatabaseError):
                 row = connection.execute("SELECT * FROM entries WHERE rowid = ?", (rowid,)).fetchone()
                 if row and _intact(*row):
-                    yield row
+                    rows.append(row)
+    return rows
