@@ -1,7 +1,7 @@
 """The one table of methods. The command line, the studies and the parity run all follow from its rows."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -24,11 +24,23 @@ class Rule(StrEnum):
     IN_DISTRIBUTION = "equal in distribution"
 
 
+class Rerun(StrEnum):
+    """A way to run R against itself."""
+
+    DISTURBED = "disturbed"
+    PERMUTED = "permuted"
+    RESEEDED = "reseeded"
+
+
 @dataclass(frozen=True)
 class Agreement:
+    """A method's parity rule. With ``as_far_as_r_repeats``, what the first rerun changes is not compared."""
+
     rule: Rule
     tolerance: float
     reason: str
+    reruns: tuple[Rerun, ...] = (Rerun.DISTURBED,)
+    as_far_as_r_repeats: bool = False
 
 
 @dataclass(frozen=True)
@@ -116,7 +128,7 @@ def _classifier(id: str, label: str, port: str) -> Method:
         label,
         lambda setup: _seeded(getattr(classification, port)(), setup),
         lambda setup: r.RClassifier(id, random_state=setup.seed),
-        _DISCRETE,
+        _PREDICTIONS,
     )
 
 
@@ -130,18 +142,31 @@ def _swarm(id: str) -> Method:
     )
 
 
-_DISCRETE = Agreement(Rule.IDENTICAL, 0, "the output is a choice of labels, rows or columns")
-_SEEDED = Agreement(Rule.IDENTICAL, 1e-8, "the same random stream; only the order of sums differs")
-_EIGENVECTORS = Agreement(Rule.UP_TO_SIGN, 1e-8, "an eigenvector has no sign; rounding grows as gaps shrink")
-_PARTLY = Agreement(Rule.DETERMINED_PART, 1e-8, "the basis within a repeated eigenvalue is arbitrary")
-_NOISE = Agreement(Rule.IN_DISTRIBUTION, 3, "R does not repeat itself on disturbed input; in standard errors")
+_DISTURBED, _PERMUTED, _RESEEDED = Rerun
+_PREDICTIONS = Agreement(Rule.IDENTICAL, 0, "no prediction may differ", (_DISTURBED, _PERMUTED, _RESEEDED))
+_CHOSEN_ROWS = Agreement(Rule.IDENTICAL, 0, "the same random stream picks the same rows", (_RESEEDED,))
+_CHOSEN_COLUMNS = Agreement(Rule.IDENTICAL, 0, "the same columns in the same order", (_PERMUTED, _DISTURBED))
+_RANKING = Agreement(Rule.IDENTICAL, 0, "every rank that R keeps on permuted columns", (_PERMUTED,), True)
+_SEEDED = Agreement(
+    Rule.IDENTICAL, 1e-8, "the same random stream; only the order of sums differs", (_DISTURBED, _RESEEDED)
+)
+_CHAOTIC = Agreement(
+    Rule.IDENTICAL, 1e-3, "2,000 steps in single precision magnify rounding", (_DISTURBED, _RESEEDED), True
+)
+_EIGENVECTORS = Agreement(
+    Rule.UP_TO_SIGN, 1e-8, "an eigenvector has no sign; rounding grows as gaps shrink", (_PERMUTED,), True
+)
+_PARTLY = Agreement(
+    Rule.DETERMINED_PART, 1e-8, "the basis within a repeated eigenvalue is arbitrary", (_PERMUTED,), True
+)
+_NOISE = Agreement(Rule.IN_DISTRIBUTION, 3, "R's output is rounding noise; standard errors of the mean MCC")
 
 _ROWS = (
     _reducer("pca", "PCA", "PCA", "linear", _PARTLY),
     _reducer("lpe", "LPE", "LPE", "linear", _PARTLY),
     _reducer("pflpp", "PFLPP", "PFLPP", "linear", _NOISE, cost=10),
     _reducer("rndproj", "RNDPROJ", "RandomProjection", "linear", _SEEDED),
-    _reducer("fscore", "FSCORE", "FisherScore", "kept", _DISCRETE),
+    _reducer("fscore", "FSCORE", "FisherScore", "kept", _CHOSEN_COLUMNS),
     _reducer("lsls", "LSLS", "LSLS", "kept", _NOISE),
     _reducer("lfda", "LFDA", "LFDA", "linear", _NOISE, cost=10),
     _reducer("mmc", "MMC", "MMC", "linear", _PARTLY),
@@ -149,10 +174,11 @@ _ROWS = (
     _reducer("slpe", "SLPE", "SLPE", "linear", _NOISE, cost=10),
     _reducer("mds", "MDS", "MDS", "nonlinear", _EIGENVECTORS),
     _reducer("mmds", "MMDS", "MetricMDS", "nonlinear", _EIGENVECTORS),
-    _reducer("lle", "LLE", "LLE", "nonlinear", _EIGENVECTORS),
-    _reducer("npe", "NPE", "NPE", "nonlinear", _EIGENVECTORS, cost=20),
+    _reducer("lle", "LLE", "LLE", "nonlinear", _PARTLY),
+    # R's NPE depends on the order of the columns.
+    _reducer("npe", "NPE", "NPE", "nonlinear", replace(_EIGENVECTORS, reruns=(_DISTURBED,)), cost=20),
     _reducer("lea", "LEA", "LEA", "nonlinear", _NOISE, cost=10),
-    _reducer("sne", "SNE", "SNE", "nonlinear", _SEEDED, cost=10),
+    _reducer("sne", "SNE", "SNE", "nonlinear", _CHAOTIC, cost=10),
     _reducer("autoencoder", "Autoencoder", "Autoencoder", "nonlinear", _SEEDED, cost=20),
     Method(
         "svmrfe",
@@ -160,12 +186,12 @@ _ROWS = (
         "SVM-RFE",
         lambda setup: selection.SVMRFE(n_features_to_select=setup.kept),
         lambda setup: r.RSVMRFE(n_features_to_select=setup.kept),
-        _DISCRETE,
+        _RANKING,
         cost=20,
     ),
     *map(_swarm, ("pso", "abc", "iwo", "ba", "gwo")),
-    _resampler("ros", "ROS", "RandomOverSampler", _DISCRETE),
-    _resampler("rus", "RUS", "RandomUnderSampler", _DISCRETE),
+    _resampler("ros", "ROS", "RandomOverSampler", _CHOSEN_ROWS),
+    _resampler("rus", "RUS", "RandomUnderSampler", _CHOSEN_ROWS),
     _resampler("smote", "SMOTE", "SMOTE", _SEEDED),
     _classifier("knn", "KNN", "NearestNeighbor"),
     _classifier("svmg", "SVM-G", "GaussianSVM"),

@@ -40,7 +40,12 @@ def paired_cells(scores: pd.DataFrame) -> pd.DataFrame:
         both[_CELL]
         .assign(
             predictions=np.array([len(ours) for ours, _ in pairs], int),
-            differing=np.array([np.sum(ours != theirs) for ours, theirs in pairs], int),
+            differing=np.array([np.not_equal(ours, theirs).sum() for ours, theirs in pairs], int),
         )
         .sort_values(_CELL, ignore_index=True)
     )
+
+
+def first_differing_cells(scores: pd.DataFrame) -> pd.DataFrame:
+    """For each configuration whose predictions differ between the engines, the first such cell."""
+    return paired_cells(scores).query("differing > 0").drop_duplicates(CONFIGURATION)

@@ -112,7 +112,7 @@ class WideResults:
     def finalists(self) -> dict[str, Comparison]:
         """FS against FR on each metric."""
         scores = {metric: self.finalist_scores(metric) for metric in METRICS}
-        return {metric: compare_finalists(pair) for metric, pair in scores.items() if not pair.empty}
+        return {metric: compare_finalists(pair) for metric, pair in scores.items() if len(pair) > 1}
 
 
 def compare_finalists(pair: pd.DataFrame) -> Comparison:

@@ -2,22 +2,25 @@
 
 import errno
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from widebench import __version__
+from widebench.cli.bench import bench
+from widebench.cli.compare import compare
 from widebench.cli.console import say
+from widebench.cli.doctor import doctor
+from widebench.cli.parity import parity
+from widebench.cli.predict import predict
+from widebench.cli.replicate import replicate
 from widebench.cli.report import recover, report
+from widebench.cli.swarm import swarm
+from widebench.cli.widths import widths
 from widebench.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for name in ("compare", "predict", "replicate", "widths", "swarm", "parity", "bench", "doctor"):
-    if find_spec(f"widebench.cli.{name}"):
-        app.command()(getattr(import_module(f"widebench.cli.{name}"), name))
-for command in (report, recover):
+for command in (compare, predict, replicate, widths, swarm, parity, bench, doctor, report, recover):
     app.command()(command)
 
 

@@ -26,13 +26,15 @@ def show_table(frame: "pd.DataFrame", title: str = "") -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 160
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for name in frame.columns:
         table.add_column(str(name), justify="right" if is_numeric(frame[name]) else "left", overflow="fold")
     for row in frame.itertuples(index=False):
         table.add_row(*map(cell_text, row))
-    say(title)
-    console.print(table)
+    if title:
+        say(title)
+    console.print(table, end="")
+    say()
 
 
 def show_page(page: "Page", out: Path) -> None:

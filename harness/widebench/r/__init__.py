@@ -7,11 +7,12 @@ from widebench.r.estimators import RSVMRFE, RClassifier, RResampler
 from widebench.r.packages import missing_packages, r_versions
 from widebench.r.reducers import RReducer, out_of_sample
 from widebench.r.session import evaluate, seconds_used, shutdown, time_limit
-from widebench.r.worker import RError, RTimeout, RWarning
+from widebench.r.worker import RCrash, RError, RTimeout, RWarning
 
 __all__ = [
     "RSVMRFE",
     "RClassifier",
+    "RCrash",
     "RError",
     "RReducer",
     "RResampler",

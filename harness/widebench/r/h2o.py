@@ -9,7 +9,7 @@ import shutil
 import socket
 import time
 
-from widebench.r.worker import RError, Worker, r_environment
+from widebench.r.worker import RCrash, RError, Worker, r_environment
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 300
@@ -52,7 +52,7 @@ def start_h2o(worker: Worker, jar: str) -> int:
     deadline = time.monotonic() + _START_SECONDS
     while not ready.exists():
         if worker.h2o.poll() is not None or time.monotonic() > deadline:
-            raise RError(f"h2o did not start.{worker.last_output()}")
+            raise RCrash(f"h2o did not start.{worker.last_output()}")
         time.sleep(0.1)
     return port
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from widebench.numerics.rng import Seed, integer_seed
 from widebench.r.h2o import LOOPBACK, start_h2o
-from widebench.r.worker import RError, RWarning, Worker
+from widebench.r.worker import RCrash, RError, RWarning, Worker
 
 DEFAULT_TIME_LIMIT = 1800.0
 _START_LIMIT = 300.0
@@ -41,6 +41,7 @@ def call(function: str, *arguments: Any, packages: Sequence[str] = ()) -> Any:
         _session.seconds += answer["seconds"]
         if answer["error"] and _JAVA_PACKAGES.intersection(packages):
             shutdown()  # A Java machine that has failed once is not trusted again.
+            raise RCrash(answer["error"][0])
     return _value(answer)
 
 

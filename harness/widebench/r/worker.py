@@ -22,6 +22,10 @@ class RError(RuntimeError):
     """R could not start, stopped with an error, crashed or ran out of time. The message is R's own."""
 
 
+class RCrash(RError):
+    """R or Java ended, or Java failed, which may not happen a second time."""
+
+
 class RTimeout(RError):
     """An R call that was stopped at the time limit."""
 
@@ -85,7 +89,7 @@ class Worker:
         except (EOFError, ConnectionError):
             status = self.process.wait()
             ending = f"signal {signal.Signals(-status).name}" if status < 0 else f"exit status {status}"
-            raise RError(f"R ended with {ending}.{self.last_output()}") from None
+            raise RCrash(f"R ended with {ending}.{self.last_output()}") from None
         answer["seconds"] += max(_cpu_seconds(self.h2o) - h2o_before, 0.0)
         return answer
 

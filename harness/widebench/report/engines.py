@@ -1,12 +1,16 @@
 """The section that sets the two engines' conclusions side by side."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from widebench.analysis.engines import finalists_side_by_side, paired_cells, ranks_side_by_side
+from widebench.analysis.ranks import CONFIGURATION
 from widebench.analysis.wide import spearman
 from widebench.report.charts import rank_scatter
 from widebench.report.page import Block, Chart, Section, Table, Text
+from widebench.study.protocol import Configuration
 
 
 def engines_answer(scores: pd.DataFrame) -> str:
@@ -20,7 +24,8 @@ def engines_answer(scores: pd.DataFrame) -> str:
     return f"{answer}, and their ranks of {len(ranks)} pairs correlate at Spearman {correlation:.3f}."
 
 
-def engines_section(scores: pd.DataFrame, *more: Block) -> Section:
+def engines_section(scores: pd.DataFrame, partings: Mapping[Configuration, str]) -> Section:
+    """``partings`` names the first stage that differs, for each configuration that does."""
     ranks = ranks_side_by_side(scores)
     blocks: list[Block] = [
         Text(engines_answer(scores)),
@@ -39,4 +44,15 @@ def engines_section(scores: pd.DataFrame, *more: Block) -> Section:
     if not finalists.empty:
         caption = "Feature selection (FS) against feature reduction (FR), from each engine."
         blocks.append(Table("engine_bayes", finalists, caption, headline=len(finalists)))
-    return Section("Do the conclusions agree?", [*blocks, *more])
+    return Section("Do the conclusions agree?", [*blocks, _differences(scores, partings)])
+
+
+def _differences(scores: pd.DataFrame, partings: Mapping[Configuration, str]) -> Table:
+    counts = paired_cells(scores).groupby(CONFIGURATION, as_index=False)[["predictions", "differing"]].sum()
+    counts["first_stage"] = [partings.get(row) for row in counts[CONFIGURATION].itertuples(index=False)]
+    caption = (
+        "Where do they part? Predictions that differ between the engines, and the first stage that "
+        "differs when both get the same input, traced on the first such fold."
+    )
+    ordered = counts.sort_values("differing", ascending=False, kind="stable")
+    return Table("engine_differences", ordered, caption, CONFIGURATION)

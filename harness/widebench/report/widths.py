@@ -40,7 +40,8 @@ def widths_page(tests: pd.DataFrame, notes: Sequence[str]) -> Page:
         f"FR beats FS on MCC in {(mcc['p_fr_better'] >= DECISIVE).sum()} of {len(mcc)} settings of width and "
         f"seed, and FS beats FR in {(mcc['p_fs_better'] >= DECISIVE).sum()}.",
         f"The probability that FR is better runs from {mcc['p_fr_better'].min():.2f} to "
-        f"{mcc['p_fr_better'].max():.2f}. Claim W5 as a whole replicates in {(mcc['w5'] == REPLICATED).sum()}.",
+        f"{mcc['p_fr_better'].max():.2f}.",
+        f"Claim W5 as a whole replicates in {(mcc['w5'] == REPLICATED).sum()} of the settings.",
     ]
     blocks = [
         Text(f"W5. {STATEMENTS['W5']} FR is MMC + KNN; FS is ROS + SVM-RFE + SVM-G; n counts its rows."),

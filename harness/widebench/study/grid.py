@@ -15,14 +15,13 @@ from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.methods import METHODS, NONE, label
 from widebench.study.protocol import Configuration, Protocol, Split, split, splits
-from widebench.study.stages import Fold, Stages
+from widebench.study.stages import METHOD_FAILURES, Fold, Stages
 from widebench.study.unit import SERIAL, Json, Record
 
 CELL_KEYS = ["task", "repeat", "fold", "engine", "variant", *Configuration._fields]
 R_TIME_LIMIT = 24 * 3600.0
 SMOTE_MIN_ROWS = 6  # a row and its five neighbours
 _OWN_BATCH_COST = 100
-_METHOD_FAILURES = (ValueError, ArithmeticError, RuntimeError, r.RError)
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,8 @@ class GridUnit:
         def attempt(step: Callable[..., Any], *arguments: Any) -> Any:
             try:
                 return step(*arguments)
-            except _METHOD_FAILURES as error:
-                if getattr(error, "transient", False):
+            except METHOD_FAILURES as error:
+                if isinstance(error, r.RCrash | r.RTimeout):
                     result["retry"] = True
                 return {"error": str(error) or type(error).__name__}
 

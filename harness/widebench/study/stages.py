@@ -13,6 +13,9 @@ from widebench.methods import NONE, Setup, build
 from widebench.study.preprocess import Standardiser
 from widebench.study.protocol import Protocol, Split, stage_seed
 
+# What a method raises on input that it cannot handle. R's errors are runtime errors.
+METHOD_FAILURES = (ValueError, ArithmeticError, RuntimeError)
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -32,13 +35,15 @@ class Stages:
     split: Split
     engine: str
 
+    def seed(self, stage: str) -> int:
+        """The seed of a stage, which is named as the field of ``Configuration``."""
+        return stage_seed(self.protocol.seed, self.task, self.split.repeat, self.split.fold, stage)
+
     def estimator(self, id: str, stage: str, data: Fold) -> Any:
-        """The unfitted estimator of a stage, which is named as the field of ``Configuration``."""
-        seed = stage_seed(self.protocol.seed, self.task, self.split.repeat, self.split.fold, stage)
+        """The unfitted estimator of a stage."""
         n_rows, n_features = data.X_train.shape
-        return build(
-            id, self.engine, Setup(n_rows, n_features, self.protocol.width, self.protocol.variant, seed)
-        )
+        setup = Setup(n_rows, n_features, self.protocol.width, self.protocol.variant, self.seed(stage))
+        return build(id, self.engine, setup)
 
     def standardise(self) -> Fold:
         train = self.task.X[self.split.train]

@@ -8,24 +8,23 @@ import pandas as pd
 
 from widebench import r
 from widebench.analysis.claims_wide import judge
-from widebench.analysis.engines import paired_cells
+from widebench.analysis.engines import first_differing_cells
 from widebench.analysis.metrics import METRICS, score_cells
-from widebench.analysis.ranks import CONFIGURATION
 from widebench.analysis.wide import WideResults
 from widebench.data.microarrays import TASK_NAMES, load_tasks
 from widebench.data.task import Task
 from widebench.errors import DataUnavailable
 from widebench.methods import ENGINES, ids, resolve
 from widebench.names import choose
+from widebench.parity.stages import TraceUnit
 from widebench.report import replicate as sections
 from widebench.report.engines import engines_answer, engines_section
 from widebench.report.failures import failure_sentences, failures_section, missing_sentences
-from widebench.report.page import Page, Table, write_csv, write_page
+from widebench.report.page import Page, write_csv, write_page
 from widebench.study import wide
 from widebench.study.grid import CELL_KEYS, R_TIME_LIMIT, cells, grid_units
 from widebench.study.protocol import Configuration, Protocol
 from widebench.study.run import Execution, StoredRun, open_run, read_run
-from widebench.study.unit import Json, Record
 
 
 @dataclass(frozen=True)
@@ -81,9 +80,9 @@ def run_replicate(settings: Settings, out: Path, execution: Execution) -> Page:
         run.save("missing", missing)
         records = [record for name in units for record in run.compute(name, units[name], tasks)]
         if engine == "both":
-            differing = paired_cells(cells(records)).query("differing > 0").drop_duplicates(CONFIGURATION)
+            differing = first_differing_cells(cells(records))
             partings = [
-                _Parting(row.task, protocol, Configuration(*row[:4]), row.repeat, row.fold, r.r_versions())
+                TraceUnit(row.task, protocol, Configuration(*row[:4]), row.repeat, row.fold, r.r_versions())
                 for row in differing.itertuples(index=False)
             ]
             run.compute("where they part", partings, tasks)
@@ -106,18 +105,6 @@ def _scope(stored: StoredRun, scores: pd.DataFrame) -> str:
     return f"{scope} R's SVM-RFE: {', '.join(implementations)}." if implementations else scope
 
 
-def _differences(scores: pd.DataFrame, partings: Sequence[Record]) -> Table:
-    counts = paired_cells(scores).groupby(CONFIGURATION, as_index=False)[["predictions", "differing"]].sum()
-    stages = {tuple(spec["configuration"]): result["stage"] for spec, result in partings}
-    counts["first_stage"] = [stages.get(row) for row in counts[CONFIGURATION].itertuples(index=False)]
-    caption = (
-        "Where do they part? Predictions that differ between the engines, and the first stage that "
-        "differs when both get the same input, traced on the first such fold."
-    )
-    ordered = counts.sort_values("differing", ascending=False, kind="stable")
-    return Table("engine_differences", ordered, caption, CONFIGURATION)
-
-
 def publish(stored: StoredRun, out: Path) -> Page:
     """Write the scores, tables, figures and report of a stored run."""
     scores = score_cells(cells([record for engine in ENGINES for record in stored.records(engine)]))
@@ -126,6 +113,8 @@ def publish(stored: StoredRun, out: Path) -> Page:
     results = next(iter(by_engine.values()))
     claims = judge(results, None if stored.settings["max_features"] else by_engine.get("r"))
     both = len(by_engine) > 1
+    traced = stored.records("where they part")
+    partings = {Configuration(*spec["configuration"]): result["stage"] for spec, result in traced}
     page = Page(
         "Feature reduction against feature selection",
         [
@@ -140,11 +129,7 @@ def publish(stored: StoredRun, out: Path) -> Page:
             sections.claims_section(claims),
             sections.ranks_section(results),
             sections.finalists_section(results),
-            *(
-                [engines_section(scores, _differences(scores, stored.records("where they part")))]
-                if both
-                else []
-            ),
+            *([engines_section(scores, partings)] if both else []),
             sections.times_section(by_engine),
             sections.other_metrics_section(results),
             failures_section(scores),
@@ -153,31 +138,3 @@ def publish(stored: StoredRun, out: Path) -> Page:
     )
     write_page(page, out, stored.info)
     return page
-
-
-@dataclass(frozen=True)
-class _Parting:
-    """The unit that traces one differing cell to its stage."""
-
-    task: str
-    protocol: Protocol
-    configuration: Configuration
-    repeat: int
-    fold: int
-    r_versions: dict[str, str]
-    cost = 1.0
-
-    @property
-    def batch(self) -> str | None:
-        from widebench.study.unit import SERIAL
-
-        return SERIAL if self.configuration.reducer == "autoencoder" else None
-
-    def spec(self) -> Json:
-        return asdict(self)
-
-    def compute(self, task: Task) -> Json:
-        from widebench.parity.stages import first_difference
-
-        stage = first_difference(task, self.protocol, self.configuration, self.repeat, self.fold)
-        return {"stage": stage or "none alone: rounding adds up"}

@@ -1,0 +1,69 @@
+"""``widebench parity``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from widebench.cli import options
+from widebench.cli.console import say, show_page
+from widebench.errors import InputError
+
+
+def parity(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Your own table, in place of the study's tasks.")
+    ] = None,
+    target: options.Target = None,
+    labels: options.Labels = None,
+    positive: options.Positive = None,
+    methods: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Method ids, and outofsample. Default: all.")
+    ] = None,
+    tasks: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Tasks of the study. Default: Colon, SRBCT_1, SRBCT_4.")
+    ] = None,
+    max_features: Annotated[
+        int, typer.Option(min=2, help="Use only this many of the first input columns.")
+    ] = 200,
+    folds: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Folds over all tasks. Default: 6, or 3 if recorded.")
+    ] = None,
+    noise_folds: Annotated[
+        int, typer.Option(min=0, max=1000, help="Folds for a method that agrees in distribution; 20 or more.")
+    ] = 30,
+    recorded: Annotated[
+        bool, typer.Option("--recorded", help="Use the R outputs that ship in the package. Needs no R.")
+    ] = False,
+    record: Annotated[
+        bool, typer.Option("--record", help="Replace those outputs with live R's, if every method passes.")
+    ] = False,
+    time_limit: Annotated[
+        float, typer.Option(min=1, metavar="SECONDS", help="The limit on one call to R.")
+    ] = 1800,
+    out: options.Out = Path("runs/parity"),
+    seed: options.Seed = options.DEFAULT_SEED,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Check each port against R. Exits with 1 if one fails or could not be run."""
+    from widebench.data.readers import read_table
+    from widebench.study.run import Execution
+    from widebench.workflows.parity import Settings, run_parity
+
+    table = None
+    if file is None and (target, labels, positive) != (None, None, None):
+        raise InputError("--target, --labels and --positive describe a FILE, and none is given.")
+    if file is not None:
+        if tasks is not None:
+            raise InputError("Give either a FILE or --tasks, not both.")
+        table = read_table(file, target=target, labels=labels)
+        for line in table.describe():
+            say(line)
+    settings = Settings(
+        methods, tasks, positive, max_features, folds, noise_folds, seed, recorded, record, time_limit
+    )
+    page, passed = run_parity(settings, out, Execution(jobs, scheduler, progress=True), table)
+    show_page(page, out)
+    if not passed:
+        raise typer.Exit(1)

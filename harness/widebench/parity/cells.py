@@ -1,0 +1,68 @@
+"""Parity's evidence as the cells of a small study, so that the engines' conclusions can be compared."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from widebench.data.task import Task
+from widebench.methods import ENGINES, METHODS, NONE
+from widebench.parity.evidence import Design, Evidence
+from widebench.parity.outputs import Output, observe
+from widebench.parity.stages import first_difference
+from widebench.parity.trials import Probe, Trial, prepare
+from widebench.study.protocol import Configuration, Protocol
+from widebench.study.stages import Fold
+from widebench.study.unit import Json
+
+
+def cell_rows(evidence: Evidence) -> list[Json]:
+    """A row per engine, fold and configuration at the paper's width, as ``study.grid.cells`` has them."""
+    rows = []
+    for engine, side in zip(ENGINES, (evidence.port, evidence.r), strict=True):
+        for trial in evidence.port:
+            kind = METHODS[trial.method].kind if trial.method in METHODS else None
+            if kind not in ("reducer", "classifier") or trial != _plain(trial, trial.probe.before):
+                continue
+            reducer = trial.method if kind == "reducer" else NONE
+            repeat, fold = divmod(trial.number, Protocol().folds)
+            rows += [
+                {
+                    "task": trial.task,
+                    "repeat": repeat,
+                    "fold": fold,
+                    "engine": engine,
+                    **Configuration(trial.probe.before, reducer, NONE, classifier)._asdict(),
+                    "status": "ok",
+                    "truth": evidence.truth[trial.task, trial.number],
+                    "predictions": predictions,
+                }
+                for classifier, predictions in side[trial].downstream.items()
+            ]
+    return rows
+
+
+def _plain(trial: Trial, before: str) -> Trial:
+    return Trial(trial.method, trial.task, trial.number, Probe(before=before))
+
+
+def trace(evidence: Evidence, design: Design, differing: pd.DataFrame) -> dict[Configuration, str]:
+    """The first stage that differs in each of these cells, from R's outputs as they were collected."""
+    tasks = {task.name: task for task in design.tasks}
+    return {
+        Configuration(*cell[:4]): _trace_one(evidence.r, tasks[cell.task], design.seed, cell)
+        for cell in differing.itertuples(index=False)
+    }
+
+
+def _trace_one(in_r: Mapping[Trial, Output], task: Task, seed: int, cell: tuple) -> str:
+    before, reducer, after, classifier, _, repeat, fold = cell[:7]
+    method = classifier if reducer == NONE else reducer
+    trial = Trial(method, task.name, repeat * Protocol().folds + fold, Probe(before=before))
+    native = prepare(trial, task, seed).stages
+
+    def collected(id: str, stage: str, data: Fold) -> Output:
+        if stage == "resample_before":  # both sides were given the port's rows
+            return observe(native.estimator(id, stage, data), data)
+        return in_r[trial] if stage == "reducer" else Output(labels=in_r[trial].downstream[id])
+
+    return first_difference(native, Configuration(before, reducer, after, classifier), collected)

@@ -1,0 +1,77 @@
+"""A user's R function as an estimator of the same kind as the port beside it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+
+from widebench import r
+from widebench.errors import InputError
+from widebench.numerics.arrays import Floats, Indices
+from widebench.study.stages import Fold
+
+
+@dataclass(frozen=True)
+class RFunction:
+    """The source of an R ``function(X, y, X_test)``, which is called after ``set.seed``.
+
+    ``X`` and ``X_test`` are matrices, and ``y`` holds integer class codes from 0. Beside a classifier it
+    returns the test rows' codes, as numbers or a factor; beside a transformer ``list(train = , test = )``;
+    beside a resampler ``list(X = , y = )``.
+    """
+
+    source: str
+
+    def like(self, port: Any, data: Fold, seed: int) -> Any:
+        """An estimator that answers with this function's result on one fold."""
+        if hasattr(port, "fit_resample"):
+            return _Resampler(self, data, seed)
+        return (_Classifier if is_classifier(port) else _Transformer)(self, data, seed)
+
+
+class _OnFold(BaseEstimator):
+    def __init__(self, function: RFunction, data: Fold, seed: int) -> None:
+        self.function, self.data, self.seed = function, data, seed
+
+    def _call(self) -> Any:
+        fold = (self.data.X_train, self.data.y_train, self.data.X_test)
+        return r.evaluate(self.function.source, *fold, random_state=self.seed)
+
+    def _pair(self, first: str, second: str) -> tuple[Any, Any]:
+        value = self._call()
+        if not isinstance(value, dict) or not {first, second} <= value.keys():
+            raise InputError(f"The R function must return list({first} = , {second} = ).")
+        return value[first], value[second]
+
+
+def _codes(labels: Any) -> Indices:
+    with suppress(TypeError, ValueError):
+        codes = np.asarray(labels, float).ravel()
+        if np.array_equal(codes, codes.round()):
+            return codes.astype(np.intp)
+    raise InputError("The R function must give classes as the integer codes that it got.")
+
+
+class _Resampler(_OnFold):
+    def fit_resample(self, X: Floats, y: Indices) -> tuple[Floats, Indices]:
+        rows, labels = self._pair("X", "y")
+        return rows, _codes(labels)
+
+
+class _Classifier(ClassifierMixin, _OnFold):
+    def fit(self, X: Floats, y: Indices) -> Self:
+        return self
+
+    def predict(self, X: Floats) -> Indices:
+        return _codes(self._call())
+
+
+class _Transformer(_OnFold):
+    def fit_transform(self, X: Floats, y: Indices) -> Floats:
+        train, self.test_ = self._pair("train", "test")
+        return train
+
+    def transform(self, X: Floats) -> Floats:
+        return self.test_

@@ -1,0 +1,105 @@
+"""Carrying out one side of a trial, here or as a stored unit of work."""
+
+import hashlib
+import time
+import warnings
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import widebench
+from widebench import r
+from widebench.data.task import Task
+from widebench.methods import METHODS, ids
+from widebench.numerics.arrays import Indices
+from widebench.parity.outputs import CRASHED, REFUSED, TIMED_OUT, Output, observe
+from widebench.parity.subjects import SUBJECTS, Subject, estimator_of
+from widebench.parity.trials import Prepared, Trial, prepare
+from widebench.reduction import clear_memo
+from widebench.study.stages import METHOD_FAILURES, Fold, Stages
+from widebench.study.unit import SERIAL, Json
+
+_MISHAPS: dict[type, str] = {r.RCrash: CRASHED, r.RTimeout: TIMED_OUT}
+
+
+def carry_out(subject: Subject, trial: Trial, prepared: Prepared, estimator: Any, engine: str) -> Output:
+    """An estimator's output and time, and what the classifiers of ``engine`` predict from it."""
+    clear_memo()
+    started, r_started = time.process_time(), r.seconds_used()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", r.RWarning)
+        try:
+            output = observe(estimator, prepared.data)
+        except METHOD_FAILURES as error:
+            failure = _MISHAPS.get(type(error), REFUSED)
+            return Output(failure=failure, error=str(error) or type(error).__name__)
+        output = replace(output, seconds=r.seconds_used() - r_started or time.process_time() - started)
+
+        if output.train is None and output.labels is not None:
+            return replace(output, downstream={trial.method: output.labels})
+        if trial.rerun is None or subject.is_noise:
+            stages = replace(prepared.stages, engine=engine)
+            output = replace(output, downstream=_predictions(stages, output.passed_on(prepared.data)))
+    if trial.rerun is not None and subject.is_noise:
+        return replace(output, train=None, test=None, ranks=None)
+    if trial.rerun is not None and output.ranks is not None:
+        return replace(output, train=None, test=None, ranks=output.ranks[np.argsort(prepared.column_order)])
+    return output
+
+
+def _predictions(stages: Stages, data: Fold) -> dict[str, Indices]:
+    predictions = {}
+    for id in ids("classifier"):
+        with suppress(*METHOD_FAILURES):  # a classifier's own row reports its failures
+            predictions[id] = stages.classify(id, data)
+    return predictions
+
+
+@cache
+def source_digest(engine: str) -> str:
+    """A hash of the code behind an engine, so that an edited port is never judged by its stored output."""
+    files = sorted(Path(widebench.__file__).parent.rglob("*.R" if engine == "r" else "*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
+@dataclass(frozen=True)
+class TrialUnit:
+    trial: Trial
+    engine: str
+    seed: int
+    source: str
+    r_versions: dict[str, str] | None = None
+    time_limit: float | None = None
+
+    @property
+    def task(self) -> str:
+        return self.trial.task
+
+    @property
+    def cost(self) -> float:
+        return METHODS[self.trial.method].cost if self.trial.method in METHODS else 1
+
+    @property
+    def batch(self) -> Hashable:
+        if self.engine == "r":
+            return SERIAL if self.trial.method == "autoencoder" else None
+        return self.trial.number
+
+    def spec(self) -> Json:
+        return asdict(self)
+
+    def compute(self, task: Task) -> Json:
+        prepared = prepare(self.trial, task, self.seed)
+        make = partial(estimator_of, self.trial.method, self.engine, prepared)
+        if self.engine == "native" and self.trial.rerun is None:
+            with suppress(*METHOD_FAILURES):
+                observe(make(), prepared.data)  # loads the compiled code, which is no part of the time
+        with r.time_limit(self.time_limit or np.inf):
+            output = carry_out(SUBJECTS[self.trial.method], self.trial, prepared, make(), self.engine)
+        # A time-out would only come again, as the limit is part of the key.
+        return {**asdict(output), "retry": output.failure == CRASHED}

@@ -1,0 +1,186 @@
+"""From a method's evidence to its verdict."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from widebench.methods import Rerun, Rule, label
+from widebench.parity.equivalence import equivalence
+from widebench.parity.evidence import LEAST_NOISE_FOLDS, NOISE_DRAWS, Evidence
+from widebench.parity.outputs import REFUSED, Output
+from widebench.parity.rules import Difference, difference, standard_errors_apart
+from widebench.parity.subjects import Subject
+from widebench.parity.trials import Trial
+
+PASS, FAIL, NOT_RUN = "pass", "fail", "not run"
+
+
+@dataclass(frozen=True)
+class Check:
+    """One method against R.
+
+    Attributes
+    ----------
+    method, rule, tolerance, reason
+        What was asked, and why the tolerance is what it is.
+    verdict : {"pass", "fail", "not run"}
+    error : float
+        The worst fold's share of differing labels or ranks, or its largest error relative to R's largest
+        entry. In distribution, the worst classifier's difference in mean MCC, in standard errors.
+    r_vs_r : float
+        The same measure between R and its first kind of rerun. ``reruns`` has every kind that fits.
+    folds : int
+        The folds that were compared.
+    share_compared : float
+        The share of the output's columns or ranks that R itself repeats.
+    p_equivalent : float
+        The probability that the two sides' downstream MCC differs by less than 0.01.
+    port_seconds, r_seconds : float
+        Mean CPU time to fit one fold and apply the method to its test rows.
+    note : str
+        The cause of any other verdict than a pass, and what else a reader should know.
+    """
+
+    method: str
+    rule: str
+    tolerance: float
+    reason: str
+    verdict: str = NOT_RUN
+    error: float = np.nan
+    r_vs_r: float = np.nan
+    reruns: dict[str, float] = field(default_factory=dict)
+    folds: int = 0
+    share_compared: float = np.nan
+    p_equivalent: float = np.nan
+    port_seconds: float = np.nan
+    r_seconds: float = np.nan
+    note: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == PASS
+
+    def __str__(self) -> str:
+        measured = f"error {self.error:.3g}, tolerance {self.tolerance:g}, R against itself {self.r_vs_r:.3g}"
+        return f"{self.method}: {self.verdict} ({self.rule}; {measured}). {self.note}".rstrip()
+
+
+def judge(subject: Subject, evidence: Evidence) -> Check:
+    agreement, port, in_r = subject.agreement, evidence.port, evidence.r
+    trials = evidence.trials(subject)
+    gated = [trial for trial in trials if trial.probe.gated]
+    ran = [trial for trial in gated if not (port[trial].error or in_r[trial].error)]
+    check = Check(subject.id, str(agreement.rule), agreement.tolerance, agreement.reason)
+    check = (_in_distribution if subject.is_noise else _fold_by_fold)(check, subject, evidence, ran)
+
+    verdict, causes = check.verdict, [check.note]
+    if broken := [trial for trial in gated if port[trial].error and not in_r[trial].error]:
+        verdict, causes = FAIL, [f"The port stopped on {broken[0]}, where R ran: {port[broken[0]].error}"]
+    elif stopped := [trial for trial in gated if in_r[trial].error]:
+        gaps = [trial for trial in stopped if not _excused(subject, port[trial], in_r[trial])]
+        shown = (gaps or stopped)[0]
+        causes = [
+            check.note if ran else "",
+            f"R has no output in {len(stopped)} of {len(gated)} trials. On {shown}: {in_r[shown].error}",
+        ]
+        verdict = NOT_RUN if gaps and verdict != FAIL else verdict
+
+    timed = [trial for trial in gated if trial.rerun is None and trial.probe == subject.probes[0]]
+    probabilities = equivalence(subject, evidence)["p_equivalent"]
+    remarks = [*causes, _known_failure(subject, evidence, trials), _implementation(evidence, trials)]
+    return replace(
+        check,
+        verdict=verdict,
+        p_equivalent=probabilities.iloc[-1] if len(probabilities) else np.nan,
+        port_seconds=_mean_seconds([port[trial] for trial in timed]),
+        r_seconds=_mean_seconds([in_r[trial] for trial in timed]),
+        note=" ".join(filter(None, remarks)),
+    )
+
+
+def _excused(subject: Subject, port: Output, in_r: Output) -> bool:
+    """R's refusal of a fold leaves no gap if the port refuses it too, or if it is R's known failure."""
+    return in_r.failure == REFUSED and bool(port.error or subject.known_failure)
+
+
+def _rerun(evidence: Evidence, trial: Trial, rerun: Rerun) -> Output | None:
+    output = evidence.r.get(replace(trial, rerun=rerun))
+    return None if output is None or output.error else output
+
+
+def _fold_by_fold(check: Check, subject: Subject, evidence: Evidence, trials: list[Trial]) -> Check:
+    agreement = subject.agreement
+    found: dict[Trial, Difference] = {}
+    own: dict[str, float] = {}
+    for trial in trials:
+        in_r = evidence.r[trial]
+        yardstick = _rerun(evidence, trial, agreement.reruns[0]) if agreement.as_far_as_r_repeats else None
+        found[trial] = difference(evidence.port[trial], in_r, agreement)
+        if found[trial].error > agreement.tolerance:
+            found[trial] = difference(evidence.port[trial], in_r, agreement, yardstick)
+        for rerun in agreement.reruns:
+            if again := _rerun(evidence, trial, rerun):
+                determined = None if agreement.rule == Rule.IDENTICAL else yardstick
+                own[rerun] = max(own.get(rerun, 0), difference(again, in_r, agreement, determined).error)
+    check = replace(check, r_vs_r=own.get(agreement.reruns[0], np.nan), reruns=own)
+
+    compared = [trial for trial in trials if found[trial].compared]
+    if not compared:
+        return replace(check, note="R does not repeat any of its own output, so nothing could be compared.")
+    worst = max(compared, key=lambda trial: found[trial].error)
+    failed = found[worst].error > agreement.tolerance
+    how = "has another shape than R's" if np.isinf(found[worst].error) else "differs most"
+    return replace(
+        check,
+        verdict=FAIL if failed else PASS,
+        error=found[worst].error,
+        folds=len({(trial.task, trial.number) for trial in compared}),
+        share_compared=sum(each.compared for each in found.values())
+        / sum(each.total for each in found.values()),
+        note=f"The output {how} on {worst}." if failed else "",
+    )
+
+
+def _in_distribution(check: Check, subject: Subject, evidence: Evidence, trials: list[Trial]) -> Check:
+    disturbed = [trial for trial in trials if trial.rerun]
+    ours, theirs = evidence.scores(evidence.port, disturbed), evidence.scores(evidence.r, disturbed)
+    paired = (ours - theirs).count()
+    classifiers = paired.index[paired >= LEAST_NOISE_FOLDS]
+    if classifiers.empty:
+        return replace(check, note=f"A distribution needs at least {LEAST_NOISE_FOLDS} folds.")
+    apart = standard_errors_apart(ours[classifiers], theirs[classifiers])
+    draws = [
+        evidence.scores(evidence.r, [trial for trial in disturbed if trial.draw == draw])
+        for draw in range(NOISE_DRAWS)
+    ]
+    own = float(standard_errors_apart(*draws).max())
+    worst, failed = apart.idxmax(), apart.max() > check.tolerance
+    means = f"Mean MCC of {label(worst)}: {ours[worst].mean():.3f}, against {theirs[worst].mean():.3f} in R."
+    return replace(
+        check,
+        verdict=FAIL if failed else PASS,
+        error=float(apart.max()),
+        r_vs_r=own,
+        reruns={Rerun.DISTURBED: own},
+        folds=int(paired.max()),
+        note=means if failed else "",
+    )
+
+
+def _known_failure(subject: Subject, evidence: Evidence, trials: list[Trial]) -> str:
+    shown = [evidence.r[trial] for trial in trials if not trial.probe.gated]
+    errors = [output.error for output in shown if output.error]
+    if not shown:
+        return ""
+    outcome = f"it did on {len(errors)} of {len(shown)} folds"
+    return f"{subject.known_failure}; {outcome}" + (f": {errors[0]}" if errors else ".")
+
+
+def _implementation(evidence: Evidence, trials: list[Trial]) -> str:
+    names = sorted({evidence.r[trial].implementation for trial in trials} - {""})
+    return f"R's implementation: {', '.join(names)}." if names else ""
+
+
+def _mean_seconds(outputs: list[Output]) -> float:
+    seconds = [output.seconds for output in outputs if not output.error]
+    return float(np.mean(seconds)) if seconds else np.nan
