@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
@@ -16,7 +17,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from widebench.data.task import Task
-from widebench.errors import StoreError
+from widebench.errors import InputError, StoreError
 from widebench.study.store import STORE_FILE, Store, to_json
 from widebench.study.unit import SERIAL, Json, Record, Unit
 from widebench.study.versions import python_versions
@@ -55,9 +56,12 @@ class Run:
         self.units_reused += len(specs) - len(pending)
 
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-        with Progress(*columns, console=Console(stderr=True), disable=not self._show_progress) as progress:
+        with (
+            Progress(*columns, console=Console(stderr=True), disable=not self._show_progress) as progress,
+            closing(self._workers.compute(_longest_first(pending, by_name), by_name)) as results,
+        ):
             bar = progress.add_task(label, total=len(specs), completed=len(specs) - len(pending))
-            for finished in self._workers.compute(_longest_first(pending, by_name), by_name):
+            for finished in results:
                 self._store.put((key, Record(specs[key], result)) for key, result in finished)
                 self.units_computed += len(finished)
                 progress.advance(bar, len(finished))
@@ -110,14 +114,24 @@ def open_run(out: Path, command: str, settings: Json, execution: Execution) -> I
     started = time.perf_counter()
     with lock(out), closing(Store(out)) as store, open_workers(execution) as workers:
         run = Run(store, workers, execution.progress)
-        yield run
+        try:
+            yield run
+        except KeyboardInterrupt:
+            if execution.progress:
+                print("Interrupted. Finished work is kept; the same command resumes it.", file=sys.stderr)
+            raise
+        except MemoryError:
+            raise InputError(
+                "Out of memory. Run the command again with fewer --jobs; finished work is kept."
+            ) from None
         info = {
             "command": command,
             "settings": settings,
             "versions": run.versions,
             "units_computed": run.units_computed,
             "units_reused": run.units_reused,
-            "seconds": round(time.perf_counter() - started, 1),
+            "seconds": round(time.perf_counter() - started, 1),  # of this run alone, so of units_computed
+            "jobs": workers.jobs,
         }
         store.set_last_run({"info": info, "keys": run.keys, "saved": run.saved})
         (out / "run.json").write_text(to_json(info, indent=2) + "\n", encoding="utf-8")
