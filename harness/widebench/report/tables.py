@@ -28,8 +28,8 @@ def cell_text(value: Any) -> str:
     if isinstance(value, Integral) or not isinstance(value, Real):
         return str(value)
     size = abs(float(value))
-    if 0 < size < 0.0005:
-        return f"{value:.1e}"
+    if size < 0.0005:
+        return f"{value:.1e}" if size else "0"
     return f"{value:.{3 if size < 10 else 2 if size < 100 else 0}f}"
 
 

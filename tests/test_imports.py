@@ -1,0 +1,67 @@
+"""Imports point one way, and the command line starts light."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import widebench
+
+ROOT = Path(widebench.__file__).parent
+# A part may import from the layers below its own, and from no other part of its own layer.
+LAYERS = [
+    {"__main__"},
+    {"cli"},
+    {"__init__"},
+    {"workflows"},
+    {"report"},
+    {"parity", "bench"},
+    {"analysis"},
+    {"study"},
+    {"methods"},
+    {"reduction", "selection", "resampling", "classification", "r", "data"},
+    {"numerics"},
+    {"names"},
+    {"errors"},
+]
+DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+
+
+def imports():
+    """Each part of the package, with each dotted name that it imports."""
+    for path in ROOT.rglob("*.py"):
+        part = path.relative_to(ROOT).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((part, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{path} has a relative import"
+                yield from ((part, [*node.module.split("."), alias.name]) for alias in node.names)
+
+
+def test_imports_point_one_way():
+    edges = {(part, name[1]) for part, name in imports() if name[0] == "widebench" and len(name) > 1}
+    edges = {(part, target) for part, target in edges if target not in (part, "__version__")}
+    assert ("study", "methods") in edges
+    assert {(part, target) for part, target in edges if DEPTH[target] <= DEPTH[part]} == set()
+
+
+def test_only_the_r_engine_imports_rpy2():
+    assert {part for part, name in imports() if name[0] == "rpy2"} == {"r"}
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "widebench", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {
+        "numpy",
+        "scipy",
+        "pandas",
+        "sklearn",
+        "numba",
+        "matplotlib",
+        "rpy2",
+        "distributed",
+    }
