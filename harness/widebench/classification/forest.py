@@ -13,6 +13,7 @@ from widebench.classification.tie_order import sort_columns
 from widebench.classification.trees import LEAF, leaf_of
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import uncounted
 from widebench.numerics.rng import Seed, Stream, stream
 
 
@@ -78,11 +79,12 @@ def _grow_forest(
     X: Floats, values: Floats, order: Indices, codes: Indices, n_trees: int, state: Stream
 ) -> tuple[Indices, Nodes]:
     n, p = X.shape
-    places = np.empty((p, n), np.int32)
+    places, repeats = np.empty((p, n), np.int32), np.zeros(p, np.bool_)
     for column in range(p):
         for place in range(n):
             places[column, order[column, place]] = place
-    columns = Columns(values, order.astype(np.int32), places, np.arange(p), int(math.sqrt(p)))
+            repeats[column] |= place > 0 and values[column, place - 1] == values[column, place]
+    columns = Columns(values, places, repeats, np.arange(p), int(math.sqrt(p)))
 
     capacity = 2 * n * n_trees  # pages that no node reaches are never touched
     feature, threshold = np.empty(capacity, np.int64), np.empty(capacity)
@@ -95,13 +97,23 @@ def _grow_forest(
         end, weights = grow_tree(columns, codes, nodes, root, state)
         while feature[root] == LEAF:
             end, weights = grow_tree(columns, codes, nodes, root, state)
-        # R's running out-of-bag error leaves the forest alone, but its tie-breaks move the stream.
-        for row in range(n):
-            if weights[row] == 0:
-                out_of_bag[row, code[leaf_of(X, row, root, feature, threshold, left)]] += 1
-            if out_of_bag[row].any():
-                contest(out_of_bag[row], state, False)
+        _vote_out_of_bag(X, weights, nodes, root, out_of_bag, state)
     return roots, Nodes(feature[:end].copy(), threshold[:end].copy(), left[:end].copy(), code[:end].copy())
+
+
+@uncounted
+def _vote_out_of_bag(
+    X: Floats, weights: Floats, nodes: Nodes, root: int, votes: Floats, state: Stream
+) -> None:
+    """R's running out-of-bag error leaves the forest alone, but its tie-breaks move the stream."""
+    feature, threshold, left, code = nodes
+    for row in range(len(X)):
+        if weights[row] == 0:
+            votes[row, code[leaf_of(X, row, root, feature, threshold, left)]] += 1
+        for count in votes[row]:
+            if count:
+                contest(votes[row], state, False)
+                break
 
 
 @njit(cache=True)

@@ -4,14 +4,13 @@ Node k sends a row to ``left[k]`` if its value in ``feature[k]`` is at most ``th
 ``left[k] + 1``. A leaf has the feature ``LEAF``.
 """
 
-from numba import njit
-
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import inlined
 
 LEAF = -1
 
 
-@njit(cache=True, inline="always")
+@inlined
 def leaf_of(X: Floats, row: int, node: int, feature: Indices, threshold: Floats, left: Indices) -> int:
     """The leaf that a row reaches from ``node``."""
     while feature[node] != LEAF:

@@ -3,13 +3,12 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
 
 from widebench.numerics.arrays import Floats
+from widebench.numerics.distances import squared_distances
 from widebench.numerics.memo import LastInput
 from widebench.numerics.span import Span
 
-_CACHED_COLUMNS = 1024
 _CENTRED_ALREADY = 1e-12
 
 
@@ -46,8 +45,7 @@ class Geometry:
     @cached_property
     def squared_distances(self) -> Floats:
         """From differences, not inner products, so that repeated rows tie exactly and are exactly 0 apart."""
-        starts = range(0, self.n_features, _CACHED_COLUMNS)
-        return squareform(sum(pdist(self.rows[:, at : at + _CACHED_COLUMNS], "sqeuclidean") for at in starts))
+        return squared_distances(self.rows)
 
     @property
     def leading_scores(self) -> Floats:

@@ -1,78 +1,125 @@
-"""Eight doubles at a time, inside compiled functions.
+"""Several doubles at a time, inside compiled functions.
 
-LLVM does not vectorise a search for a maximum by itself, and on rows as short as a wide table's Gram matrix
-its scalar remainder loops would dominate. These operations map to the processor's widest vectors and round
-exactly as scalar code does. ``+``, ``-``, ``*`` and ``/`` work lane by lane.
+LLVM does not vectorise a search for a maximum by itself, nor keep a small matrix product in registers, and on
+rows as short as a wide table's Gram matrix its scalar remainder loops would dominate. These operations map to
+the processor's widest vectors and round exactly as scalar code does. ``+``, ``-``, ``*`` and ``/`` work lane
+by lane, also with a plain double.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
+
+from widebench.numerics.arrays import Floats
 
 WIDTH = 8
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INDEX = ir.IntType(32)
 
 
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    def __init__(self, count: int) -> None:
+        self.vector = ir.VectorType(ir.DoubleType(), count)
+        super().__init__(name=f"Lanes({count})")
 
 
-_LANES = _Lanes()
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_LANES = _Lanes(WIDTH)
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
-def padded(length: int) -> int:
+def padded(length: int, count: int = WIDTH) -> int:
     """The least multiple of the lane count that holds ``length`` values."""
-    return -(-length // WIDTH) * WIDTH
+    return -(-length // count) * count
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(kind.dtype), WIDTH)
-    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+@register_jitable
+def aligned_zeros(shape: tuple[int, ...]) -> Floats:
+    """Zeros that begin on a cache line, so that no vector straddles two."""
+    size = 1
+    for length in shape:
+        size *= length
+    memory = np.zeros(size + WIDTH)
+    start = -(np.int64(memory.ctypes.data) // memory.itemsize) % WIDTH
+    return memory[start : start + size].reshape(shape)
+
+
+@njit(cache=True, fastmath={"reassoc"})
+def add_in_any_order(so_far: float, term: float) -> float:
+    """Lets a loop's sum be vectorised, while the rest of the loop keeps its exact rounding."""
+    return so_far + term
+
+
+def _address(context: Any, builder: Any, kind: Any, args: Any, count: int) -> Any:
+    data = context.make_array(kind)(context, builder, args[0]).data
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
+    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, sources: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, WIDTH), sources))
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, len(sources)), sources))
+
+
+def _as_lanes(builder: Any, value: Any, kind: _Lanes) -> Any:
+    if value.type == kind.vector:
+        return value
+    first = builder.insert_element(cgutils.get_null_value(kind.vector), value, _INDEX(0))
+    return _shuffle(builder, first, [0] * kind.vector.count)
+
+
+def _loading(array: Any, kind: _Lanes) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        values = builder.load(_address(context, builder, array, args, kind.vector.count), align=4)
+        return builder.fpext(values, kind.vector) if array.dtype == types.float32 else values
+
+    return emit
 
 
 @intrinsic
 def load(_: Any, array: Any, start: Any) -> Any:
-    """Lanes from a contiguous array of either float type, beginning at a flat index."""
+    """``WIDTH`` lanes from a contiguous array of either float type, beginning at a flat index."""
+    return _LANES(array, types.intp), _loading(array, _LANES)
 
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        values = builder.load(_address(context, builder, array, *args), align=4)
-        return builder.fpext(values, _VECTOR) if array.dtype == types.float32 else values
 
-    return _LANES(array, types.intp), emit
+@intrinsic(prefer_literal=True)
+def load_run(_: Any, array: Any, start: Any, count: Any) -> Any:
+    """As ``load``, for a constant ``count`` of lanes that is a power of two."""
+    kind = _Lanes(count.literal_value)
+    return kind(array, types.intp, count), _loading(array, kind)
 
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, values: Any) -> Any:
-    """Write lanes into a contiguous array of doubles, beginning at a flat index."""
+    """Write lanes into a contiguous array of either float type, beginning at a flat index."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2]), align=8)
+        count = values.vector.count
+        single = array.dtype == types.float32
+        rounded = builder.fptrunc(args[2], ir.VectorType(ir.FloatType(), count)) if single else args[2]
+        builder.store(rounded, _address(context, builder, array, args, count), align=4)
 
-    return types.none(array, types.intp, _LANES), emit
+    return types.none(array, types.intp, values), emit
 
 
 @intrinsic
 def spread(_: Any, value: Any) -> Any:
-    """One number in every lane."""
+    """One number in ``WIDTH`` lanes."""
+    return _LANES(types.float64), lambda _context, builder, _, args: _as_lanes(builder, args[0], _LANES)
+
+
+@intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """``left * right + addend``, rounded once where the processor can."""
 
     def emit(_context: Any, builder: Any, _: Any, args: Any) -> Any:
-        first = builder.insert_element(cgutils.get_null_value(_VECTOR), args[0], _INDEX(0))
-        return _shuffle(builder, first, [0] * WIDTH)
+        product = builder.fmul(*(_as_lanes(builder, side, addend) for side in args[:2]), flags=["contract"])
+        return builder.fadd(product, args[2], flags=["contract"])
 
-    return _LANES(types.float64), emit
+    return addend(left, right, addend), emit
 
 
 @intrinsic
@@ -82,31 +129,43 @@ def if_above(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     def emit(_context: Any, builder: Any, _: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *args[:2]), *args[2:])
 
-    return _LANES(_LANES, _LANES, _LANES, _LANES), emit
+    return left(left, left, left, left), emit
 
 
-@intrinsic
-def largest(_: Any, values: Any) -> Any:
-    """The greatest lane."""
+def _folding(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    """The operation that combines all lanes into one number."""
 
-    def emit(_context: Any, builder: Any, _: Any, args: Any) -> Any:
-        best = args[0]
-        for distance in (4, 2, 1):
-            other = _shuffle(builder, best, [lane ^ distance for lane in range(WIDTH)])
-            best = builder.select(builder.fcmp_ordered(">", best, other), best, other)
-        return builder.extract_element(best, _INDEX(0))
+    def fold(_: Any, values: Any) -> Any:
+        def emit(_context: Any, builder: Any, _: Any, args: Any) -> Any:
+            result = args[0]
+            while half := result.type.count // 2:
+                low, high = (_shuffle(builder, result, list(range(at, at + half))) for at in (0, half))
+                result = combine(builder, low, high)
+            return builder.extract_element(result, _INDEX(0))
 
-    return types.float64(_LANES), emit
+        return types.float64(values), emit
+
+    return intrinsic(fold)
+
+
+largest = _folding(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+total = _folding(lambda builder, a, b: builder.fadd(a, b))
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        return _LANES(_LANES, _LANES), lambda _context, builder, _, args: getattr(builder, instruction)(*args)
+        kind = left if isinstance(left, _Lanes) else right
+
+        def emit(_context: Any, builder: Any, _: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(*(_as_lanes(builder, side, kind) for side in args))
+
+        return kind(left, right), emit
 
     @overload(operation)
     def on_lanes(left, right):  # type: ignore[no-untyped-def]  # numba compares the two signatures
-        return (lambda left, right: apply(left, right)) if left == right == _LANES else None
+        if isinstance(left, _Lanes) or isinstance(right, _Lanes):
+            return lambda left, right: apply(left, right)
 
 
 _define(operator.add, "fadd")

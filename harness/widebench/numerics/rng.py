@@ -12,6 +12,8 @@ from numba import njit
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
+from widebench.numerics.compiled import inlined, uncounted
+
 Stream = NDArray[np.uint32]
 Seed = int | np.random.RandomState | None
 
@@ -49,37 +51,58 @@ def _seeded(word: int) -> Stream:
     return state
 
 
-@njit(cache=True)
+@inlined
+def _twisted(word: np.uint32, following: np.uint32, distant: np.uint32) -> np.uint32:
+    joined = np.uint32((word & 0x80000000) | (following & 0x7FFFFFFF))
+    return np.uint32(distant ^ (joined >> 1) ^ (0x9908B0DF if joined & 1 else 0))
+
+
+@uncounted
 def _twist(state: Stream) -> None:
-    words = state[1:]
-    for i in range(_WORDS):
-        following = i + 1 if i + 1 < _WORDS else 0
-        distant = i + _TWIST_OFFSET if i + _TWIST_OFFSET < _WORDS else i + _TWIST_OFFSET - _WORDS
-        joined = (np.int64(words[i]) & 0x80000000) | (np.int64(words[following]) & 0x7FFFFFFF)
-        words[i] = np.int64(words[distant]) ^ (joined >> 1) ^ ((joined & 1) * 0x9908B0DF)
+    # Split where the indices wrap round, so that the loops vectorise.
+    turn = _WORDS - _TWIST_OFFSET
+    for i in range(1, turn + 1):
+        state[i] = _twisted(state[i], state[i + 1], state[i + _TWIST_OFFSET])
+    for i in range(turn + 1, _WORDS):
+        state[i] = _twisted(state[i], state[i + 1], state[i - turn])
+    state[_WORDS] = _twisted(state[_WORDS], state[1], state[_TWIST_OFFSET])
     state[0] = 0
 
 
-@njit(cache=True, inline="always")
+@inlined
+def _tempered(word: np.uint32) -> float:
+    word = np.uint32(word ^ (word >> 11))
+    word = np.uint32(word ^ ((word << 7) & 0x9D2C5680))
+    word = np.uint32(word ^ ((word << 15) & 0xEFC60000))
+    return max(np.uint32(word ^ (word >> 18)) * 2.0**-32, _SMALLEST_UNIFORM)
+
+
+@inlined
 def uniform(state: Stream) -> float:
     """R's ``runif(1)``."""
     if state[0] >= _WORDS:
         _twist(state)
     state[0] += 1
-    word = np.int64(state[state[0]])
-    word ^= word >> 11
-    word ^= (word << 7) & 0x9D2C5680
-    word ^= (word << 15) & 0xEFC60000
-    word ^= word >> 18
-    return max(float(word) * 2.0**-32, _SMALLEST_UNIFORM)
+    return _tempered(state[state[0]])
 
 
 @njit(cache=True)
+def fill_uniforms(state: Stream, draws: NDArray[np.float64]) -> None:
+    """Overwrite ``draws`` with R's ``runif(length(draws))``."""
+    while len(draws):
+        if state[0] >= _WORDS:
+            _twist(state)
+        words = state[state[0] + 1 :][: len(draws)]
+        for i in range(len(words)):
+            draws[i] = _tempered(words[i])
+        state[0] += len(words)
+        draws = draws[len(words) :]
+
+
 def uniforms(state: Stream, size: int) -> NDArray[np.float64]:
     """R's ``runif(size)``."""
     draws = np.empty(size)
-    for i in range(size):
-        draws[i] = uniform(state)
+    fill_uniforms(state, draws)
     return draws
 
 

@@ -16,7 +16,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.lanes import WIDTH, if_above, largest, load, spread, store
+from widebench.numerics.compiled import inlined, uncounted
+from widebench.numerics.lanes import WIDTH, aligned_zeros, if_above, largest, load, spread, store
 
 Kernel = NDArray[np.float32]
 
@@ -44,7 +45,7 @@ def solve(kernel: Kernel, diagonal: Floats, signs: Floats, cost: float) -> tuple
     ``kernel`` is (n, padded(n)) and ``diagonal`` is (padded(n),). Rows whose sign is 0 take no part.
     """
     order = np.concatenate((np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)))
-    work = np.zeros((8, len(diagonal)))
+    work = aligned_zeros((8, len(diagonal)))
     work[_SIGN, : len(signs)] = signs
     work[_RESIDUAL, : len(signs)] = signs
     _put_in_play(work, order, len(order), cost)
@@ -68,7 +69,7 @@ def solve(kernel: Kernel, diagonal: Floats, signs: Floats, cost: float) -> tuple
     return work[_BETA, : len(signs)].copy(), _offset(work, order)
 
 
-@njit(cache=True, error_model="numpy")
+@uncounted
 def _descend(kernel: Kernel, diagonal: Floats, work: Floats, cost: float, budget: int) -> int:
     """Take up to ``budget`` steps; fewer means that the rows in play are optimal."""
     size = len(diagonal)
@@ -119,7 +120,7 @@ def _descend(kernel: Kernel, diagonal: Floats, work: Floats, cost: float, budget
     return budget
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _last_with_merit(work: Floats, merit: float) -> int:
     size = work.shape[1]
     last = nothing = spread(0.0)
@@ -129,7 +130,7 @@ def _last_with_merit(work: Floats, merit: float) -> int:
     return int(largest(last)) & ((1 << _ROW_BITS) - 1)
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _move(kernel: Kernel, work: Floats, row: int, beta: float, cost: float) -> float:
     """Set one coefficient and return its change."""
     previous = work[_BETA, row]
@@ -142,14 +143,14 @@ def _move(kernel: Kernel, work: Floats, row: int, beta: float, cost: float) -> f
     return beta - previous
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _open_moves(work: Floats, row: int, cost: float) -> None:
     bound = work[_SIGN, row] * cost
     work[_RISE, row] = 0.0 if work[_BETA, row] < max(bound, 0.0) else -np.inf
     work[_FALL, row] = 0.0 if work[_BETA, row] > min(bound, 0.0) else -np.inf
 
 
-@njit(cache=True)
+@uncounted
 def _put_in_play(work: Floats, order: Indices, active: int, cost: float) -> None:
     for row in range(work.shape[1]):
         work[_RISE, row] = work[_FALL, row] = -np.inf
@@ -158,7 +159,7 @@ def _put_in_play(work: Floats, order: Indices, active: int, cost: float) -> None
         work[_TAG, order[place]] = (place << _ROW_BITS) + order[place]
 
 
-@njit(cache=True)
+@uncounted
 def _extremes(work: Floats) -> tuple[float, float]:
     """The greatest residual that can rise and the least that can fall."""
     top, bottom = -np.inf, np.inf
@@ -168,13 +169,13 @@ def _extremes(work: Floats) -> tuple[float, float]:
     return top, bottom
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _settled(work: Floats, row: int, top: float, bottom: float) -> bool:
     residual = work[_RESIDUAL, row]
     return (work[_RISE, row] < 0 and residual > top) or (work[_FALL, row] < 0 and residual < bottom)
 
 
-@njit(cache=True)
+@uncounted
 def _shrink(work: Floats, order: Indices, active: int, top: float, bottom: float) -> int:
     """Exchange each settled row with the last unsettled one, and count the rows left in play."""
     place = 0
@@ -187,7 +188,7 @@ def _shrink(work: Floats, order: Indices, active: int, top: float, bottom: float
     return active
 
 
-@njit(cache=True)
+@uncounted
 def _restore(kernel: Kernel, work: Floats, order: Indices, active: int, cost: float) -> int:
     """Bring every row back into play, with its residual computed afresh."""
     if active < len(order):
@@ -204,7 +205,7 @@ def _restore(kernel: Kernel, work: Floats, order: Indices, active: int, cost: fl
     return len(order)
 
 
-@njit(cache=True)
+@uncounted
 def _offset(work: Floats, order: Indices) -> float:
     total, free = 0.0, 0
     for row in order:

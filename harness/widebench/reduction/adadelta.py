@@ -16,6 +16,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.lanes import add_in_any_order
 
 Weights = NDArray[np.floating[Any]]
 Parameter = tuple[Any, Any, Any]
@@ -78,7 +79,7 @@ def _step_outgoing(w: Weights, errors: Floats, activation: float, as_h2o: bool) 
     """Update a unit's outgoing weights, and return the error that flowed back through the old ones."""
     total = 0.0
     for i in range(len(errors)):
-        total = _add_in_any_order(total, errors[i] * w[0, i])
+        total = add_in_any_order(total, errors[i] * w[0, i])
         old, gradient = (w[0, i], w[1, i], w[2, i]), errors[i] * activation
         if as_h2o:
             w[0, i], w[1, i], w[2, i] = _single_step(old, gradient, activation == 0)
@@ -99,7 +100,7 @@ def _step_incoming(w: Weights, error: float, row: Floats, following: Floats, as_
             w[0, i], w[1, i], w[2, i] = _single_step(old, gradient, gradient == 0)
         else:
             w[0, i], w[1, i], w[2, i] = _double_step(old, gradient, gradient**2, pace, False)
-        total = _add_in_any_order(total, w[0, i] * following[i])
+        total = add_in_any_order(total, w[0, i] * following[i])
     return total
 
 
@@ -110,12 +111,6 @@ def _step_biases(b: Floats, errors: Floats, input_power: float, as_h2o: bool) ->
     for i in range(len(errors)):
         old = (b[0, i], b[1, i], b[2, i])
         b[0, i], b[1, i], b[2, i] = _double_step(old, errors[i], errors[i] ** 2 * power, 1.0, as_h2o)
-
-
-@njit(cache=True, fastmath={"reassoc"})
-def _add_in_any_order(total: float, term: float) -> float:
-    """Lets a loop's sum be vectorised, while the rest of the loop keeps its exact rounding."""
-    return total + term
 
 
 @_inlined

@@ -7,7 +7,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from widebench.numerics.arrays import Indices
 from widebench.numerics.geometry import Geometry
-from widebench.numerics.neighbour_embedding import calibrated_affinities, jittered_descent, smooth_descent
+from widebench.numerics.jittered import jittered_descent
+from widebench.numerics.neighbour_embedding import calibrated_affinities, smooth_descent
 from widebench.numerics.rng import stream
 from widebench.reduction.base import Embedding, EmbeddingReducer
 from widebench.reduction.seeded import SeededReducer

@@ -12,13 +12,26 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import inlined, uncounted
 from widebench.numerics.inputs import labelled_matrix
-from widebench.numerics.lanes import padded
-from widebench.numerics.smo import one_against_one, solve
+from widebench.numerics.lanes import (
+    WIDTH,
+    aligned_zeros,
+    largest,
+    load,
+    load_run,
+    multiply_add,
+    padded,
+    spread,
+    store,
+    total,
+)
+from widebench.numerics.smo import Kernel, one_against_one, solve
 from widebench.numerics.threads import one_thread
 
 _RIDGE = 1e-8
 _ROUNDING = 1e-12
+_RUN = 32
 
 
 class SVMRFE(SelectorMixin, BaseEstimator):
@@ -83,28 +96,32 @@ class SVMRFE(SelectorMixin, BaseEstimator):
 
 def _rank(X: Floats, signs: Floats, cost: float) -> Indices:
     n, p = X.shape
-    columns = np.zeros((p, padded(n)))
+    columns = aligned_zeros((p, padded(n)))
     columns[:, :n] = X.T
     ranking, survivors = np.ones(p, np.int64), np.arange(p)
     while len(survivors) > 1:
         # Starting afresh now and then keeps the searches short, and rounding out of the Gram matrix.
         steps = max(len(survivors) // 4, 1)
-        gram = columns.T @ columns
+        gram = np.matmul(columns.T, columns, out=aligned_zeros((padded(n), padded(n))))
         dropped = _eliminate(columns, gram, *_sensitivity(columns, gram), signs, cost, steps)
         ranking[survivors[dropped]] = len(survivors) - np.arange(steps)
-        survivors, columns = np.delete(survivors, dropped), np.delete(columns, dropped, axis=0)
+        survivors = np.delete(survivors, dropped)
+        columns[: len(survivors)] = np.delete(columns, dropped, axis=0)
+        columns = columns[: len(survivors)]
     return ranking
 
 
 def _sensitivity(columns: Floats, gram: Floats) -> tuple[Floats, Floats]:
-    """``root`` and ``lengths`` such that ``abs(columns @ change) <= lengths * norm(change @ root)``.
+    """``root`` and ``lengths`` such that ``abs(columns @ change) <= lengths * norm(root @ change)``.
 
     By Cauchy and Schwarz any invertible root will do. That of the Gram matrix is blind to the changes that
     move no weight, which are large when rows depend on each other, as SMOTE's do.
     """
     root = np.linalg.cholesky(gram + _RIDGE * (gram.trace() or 1) * np.eye(len(gram)))
     whitened = columns @ np.linalg.inv(root).T
-    return root, np.sqrt(np.vecdot(whitened, whitened)) * (1 + _RIDGE)
+    lengths = np.zeros(padded(len(columns), _RUN))
+    lengths[: len(columns)] = np.sqrt(np.vecdot(whitened, whitened)) * (1 + _RIDGE)
+    return root.T.copy(), lengths
 
 
 @njit(cache=True)
@@ -117,14 +134,15 @@ def _eliminate(
     pass, the following steps need only the few weights that could have become the least.
     """
     (p, size), n = columns.shape, signs.shape[1]
-    diagonal = np.zeros(size)
+    diagonal = aligned_zeros((size,))
     for column in range(p):
         for row in range(n):
             diagonal[row] += columns[column, row] ** 2  # not BLAS's, so that duplicated rows tie exactly
     allowance = _ROUNDING * np.sqrt(diagonal.sum())
     kernel = gram.astype(np.float32)
-    beta, known_beta = np.zeros((len(signs), size)), np.zeros((len(signs), size))
-    known = np.zeros(p)  # weights at known_beta; infinite once dropped
+    beta, known_beta = aligned_zeros((len(signs), size)), np.zeros((len(signs), size))
+    known = np.full(len(lengths), np.inf)  # weights at known_beta; infinite once dropped
+    known[:p] = 0
     dropped, spent = np.empty(steps, np.int64), p
 
     for step in range(steps):
@@ -135,32 +153,59 @@ def _eliminate(
             for column in range(p):
                 if known[column] < np.inf:
                     known[column] = _weight(columns, column, beta)
-        drift = np.sqrt((((beta - known_beta) @ root) ** 2).sum()) + allowance * np.abs(beta).sum()
+        drift = _drift(root, beta - known_beta) + allowance * np.abs(beta).sum()
 
-        weakest, least = 0, np.inf
-        for column in range(p):
-            if known[column] - lengths[column] * drift < least:
-                spent += 1
-                weight = _weight(columns, column, beta)
-                if weight < least:
-                    weakest, least = column, weight
-        dropped[step], known[weakest] = weakest, np.inf
-
-        for row in range(n):
-            value = columns[weakest, row]
-            diagonal[row] -= value * value
-            for other in range(size):
-                gram[row, other] -= value * columns[weakest, other]
-                kernel[row, other] = gram[row, other]
+        weakest, weighed = _weakest(columns, beta, known, lengths, drift)
+        dropped[step], known[weakest], spent = weakest, np.inf, spent + weighed
+        _subtract_outer(columns[weakest], gram, kernel, diagonal)
     return dropped
 
 
-@njit(cache=True, fastmath={"reassoc"})
-def _weight(columns: Floats, column: int, beta: Floats) -> float:
+@uncounted
+def _weakest(columns: Floats, beta: Floats, known: Floats, lengths: Floats, drift: float) -> tuple[int, int]:
+    """The column of least weight, and how many had to be weighed to find it."""
+    weakest, least, weighed = 0, np.inf, 0
+    for start in range(0, len(known), _RUN):
+        if -largest(load_run(lengths, start, _RUN) * drift - load_run(known, start, _RUN)) < least:
+            for column in range(start, start + _RUN):
+                if known[column] - lengths[column] * drift < least:
+                    weighed += 1
+                    weight = _weight(columns, column, beta)
+                    if weight < least:
+                        weakest, least = column, weight
+    return weakest, weighed
+
+
+@uncounted
+def _subtract_outer(column: Floats, gram: Floats, kernel: Kernel, diagonal: Floats) -> None:
+    size = len(column)
+    for row in range(size):
+        diagonal[row] -= column[row] * column[row]
+        for at in range(0, size, WIDTH):
+            entries = load(gram, row * size + at) - column[row] * load(column, at)
+            store(gram, row * size + at, entries)
+            store(kernel, row * size + at, entries)
+
+
+@inlined
+def _drift(root: Floats, changes: Floats) -> float:
     squares = 0.0
-    for pair in range(len(beta)):
-        weight = 0.0
-        for row in range(columns.shape[1]):
-            weight += columns[column, row] * beta[pair, row]
-        squares += weight * weight
+    for row in range(len(root)):
+        squares += _squared_weight(root, row, changes, row - row % WIDTH)  # root is upper triangular
     return np.sqrt(squares)
+
+
+@inlined
+def _weight(columns: Floats, column: int, beta: Floats) -> float:
+    return np.sqrt(_squared_weight(columns, column, beta, 0))
+
+
+@inlined
+def _squared_weight(columns: Floats, column: int, beta: Floats, start: int) -> float:
+    size, squares = columns.shape[1], 0.0
+    for pair in range(len(beta)):
+        products = spread(0.0)
+        for at in range(start, size, WIDTH):
+            products = multiply_add(load(columns, column * size + at), load(beta, pair * size + at), products)
+        squares += total(products) ** 2
+    return squares
