@@ -3,19 +3,9 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 
-SMALL = (
-    "--reducers",
-    "fscore",
-    "--resamplers",
-    "none",
-    "--classifiers",
-    "knn,NBayes",
-    "--width",
-    2,
-    "--jobs",
-    1,
-)
+SMALL = ("--reducers=fscore", "--resamplers=none", "--classifiers=knn,NBayes", "--width=2", "--jobs=1")
 
 
 def table(classes, seed=0):
@@ -102,3 +92,13 @@ def test_a_table_must_be_named_in_one_way(cli):
         refused = cli("compare", *arguments)
         assert refused.returncode == 2
         assert message in refused.stderr
+
+
+@pytest.mark.parametrize(("command", "name"), [("compare", "features.csv"), ("swarm", "selected.csv")])
+def test_results_never_overwrite_the_table(command, name, cli, tmp_path):
+    table(["a", "b"]).to_csv(tmp_path / name)
+    before = (tmp_path / name).read_bytes()
+    refused = cli(command, tmp_path / name, "--target", "y", "--out", tmp_path)
+    assert refused.returncode == 2
+    assert "would overwrite" in refused.stderr
+    assert (tmp_path / name).read_bytes() == before

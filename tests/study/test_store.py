@@ -197,7 +197,9 @@ def test_a_second_run_on_the_same_folder_is_refused_and_harms_nothing(tmp_path, 
 
 
 def test_report_needs_a_finished_run(tmp_path, cli):
-    assert "holds no store.sqlite" in cli("report", tmp_path).stderr
+    for command in ("report", "recover"):
+        assert "holds no store.sqlite" in cli(command, tmp_path / "absent").stderr
+    assert not (tmp_path / "absent").exists()
     with pytest.raises(KeyboardInterrupt), open_run(tmp_path, "toy", {}, Execution(jobs=1)):
         raise KeyboardInterrupt
     assert "Run its command again" in cli("report", tmp_path).stderr

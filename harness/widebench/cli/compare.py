@@ -47,13 +47,15 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the pipeline that suits your table, and how well it will really do."""
-    from widebench.study.run import Execution, read_run
+    from widebench.report.compare import TABLES
+    from widebench.study.run import Execution, protect_inputs, read_run
     from widebench.workflows.compare import Plan, example_table, publish, read_tables, run_compare
 
     if example and (files or target or labels or groups):
         raise InputError("--example brings its own table: give no FILE, --target, --labels or --groups.")
     execution = Execution(jobs, scheduler, progress=True)
     tables = [example_table(example)] if example else read_tables(files or [], target, labels or [], groups)
+    protect_inputs([*(files or []), *(labels or [])], out, TABLES)
     plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed)
     run_compare(tables, plan, out, execution, tell=say)
     show_page(publish(read_run(out), out), out)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from widebench.cli.console import say, show_page
+from widebench.errors import StoreError
 
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
 
@@ -25,6 +26,8 @@ def recover(folder: RunFolder) -> None:
     from widebench.study import store
     from widebench.study.run import lock
 
+    if not (folder / store.STORE_FILE).is_file():
+        raise StoreError(f"{folder} holds no {store.STORE_FILE}.")
     with lock(folder):
         count, damaged = store.recover(folder)
     say(f"Saved {count} intact entries. The old file is now {damaged}. Run the command again to resume.")

@@ -47,7 +47,8 @@ def swarm(
     from widebench.data.readers import read_table
     from widebench.data.uci import CATALOGUE
     from widebench.names import choose
-    from widebench.study.run import Execution
+    from widebench.report.swarm import USER_TABLES
+    from widebench.study.run import Execution, protect_inputs
     from widebench.study.swarm import NESTED, PROTOCOLS, RANDOM, SWARMS, Design
     from widebench.workflows.swarm import run_swarm, run_swarm_on_table
 
@@ -71,6 +72,7 @@ def swarm(
         page = run_swarm(CATALOGUE if datasets is None else datasets, design, out, execution)
     else:
         table = read_table(file, target=target, labels=labels)
+        protect_inputs([file, labels], out, USER_TABLES)
         for line in table.describe():
             say(line)
         page = run_swarm_on_table(table, design, out, execution)

@@ -17,6 +17,7 @@ from widebench.study.protocol import Configuration
 from widebench.study.unit import Json
 
 OPTIONAL_TABLES = ("features", "timings", "failures")
+TABLES = ("shortlist", "leaderboard", "tasks", *OPTIONAL_TABLES)
 _FEW_SAMPLES = 10
 _SHORTLIST = 8
 
@@ -66,12 +67,12 @@ def _rivals(summary: Json) -> list[str]:
         else f"No other pipeline is shown to be practically equivalent to it (MCC within {ROPE})."
     )
     if undecided:
-        sentence += f" These samples cannot show {len(undecided)} more to be worse: {_listed(undecided)}."
+        sentence += f" Too close to call on these samples: {_listed(undecided)}."
     return [sentence]
 
 
 def _listed(names: Sequence[str], most: int = 4) -> str:
-    return "; ".join(names[:most]) + (f"; and {len(names) - most} others" if len(names) > most else "")
+    return "; ".join(names[:most]) + (f"; and {len(names) - most} more" if len(names) > most else "")
 
 
 def compare_page(
@@ -86,7 +87,7 @@ def compare_page(
         f"Against the best, a pipeline is equivalent if its MCC is within {ROPE} in 95% of resamples of the "
         "samples, worse if it is lower by more than that in 95% of them, and otherwise inconclusive."
     )
-    expectation = [
+    expectation: list[Block] = [
         Chart(
             "corrected", _intervals(ranking.tasks), "The best pipeline's MCC, before and after correction."
         ),

@@ -6,11 +6,13 @@ import pandas as pd
 
 from widebench.analysis import swarm as analysis
 from widebench.analysis.claims_swarm import PUBLISHED_GWO_ITERATIONS
+from widebench.data.readers.names import counted
 from widebench.report.charts import simplex
 from widebench.report.page import Block, Chart, Page, Section, Table, Text
 from widebench.report.swarm_charts import convergence, grouped_bars
 from widebench.study.swarm import NESTED, PAPER, RANDOM, SWARMS
 
+USER_TABLES = ("claims", "selected", "summary", "swarm")  # what a run on a user's table writes
 _KEYS = ["dataset", "optimiser", "protocol", "run"]
 _SCORES = ["accuracy", "baseline_accuracy", "n_kept", "n_features", "fitness", "best_iteration"]
 _PUBLISHED = "published"
@@ -66,8 +68,8 @@ def table_page(searches: pd.DataFrame, description: Sequence[str], feature_names
     n_test, n_runs = searches.n_test.iloc[0], searches.run.nunique()
     answer = [
         *_gains(protocols),
-        f"These figures rest on {n_runs} split(s) of {n_test} test rows, where one row is worth "
-        f"{1 / n_test:.3f}. More --runs make them steadier.",
+        f"These figures rest on {counted(n_runs, 'split')} with {counted(n_test, 'test row')}, where one "
+        f"row is worth {1 / n_test:.3f}. More --runs make them steadier.",
     ]
     chosen = searches[["protocol", "optimiser", "selected"]].explode("selected").astype({"selected": int})
     counts = chosen.groupby(["protocol", "selected", "optimiser"]).size().unstack(fill_value=0)

@@ -1,6 +1,7 @@
 """A run: lock the output folder, compute what its store lacks, and describe what was done."""
 
 import hashlib
+import os
 import platform
 import sys
 import time
@@ -23,7 +24,7 @@ from widebench.study.unit import SERIAL, Json, Record, Unit
 from widebench.study.versions import python_versions
 from widebench.study.workers import Batch, Execution, Workers, open_workers
 
-__all__ = ["Execution", "Run", "StoredRun", "lock", "open_run", "read_run"]
+__all__ = ["Execution", "Run", "StoredRun", "lock", "open_run", "protect_inputs", "read_run"]
 
 
 class Run:
@@ -90,6 +91,14 @@ def _records(store: Store, keys: list[str]) -> list[Record]:
             "Run that command again to compute them."
         )
     return records
+
+
+def protect_inputs(sources: Iterable[object], out: Path, tables: Iterable[str]) -> None:
+    """Refuse a folder in which one of a run's ``tables`` would replace a file that the run reads."""
+    results = [path for name in tables if (path := out / f"{name}.csv").is_file()]
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and any(map(Path(source).samefile, results)):
+            raise InputError(f"The results would overwrite {source}. Choose another --out.")
 
 
 @contextmanager

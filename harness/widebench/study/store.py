@@ -132,8 +132,6 @@ class Store:
 def recover(folder: Path) -> tuple[int, Path]:
     """Copy a store's intact entries into a new one. Gives their count, and the old file's new name."""
     path = folder / STORE_FILE
-    if not path.is_file():
-        raise StoreError(f"{folder} holds no {STORE_FILE}.")
     with suppress(DamagedStore):
         Store(folder).close()  # refuses a newer store and another database, and undoes an unfinished write
     damaged = next(name for n in count(1) if not (name := folder / f"damaged-{n}.sqlite").exists())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -16,21 +17,21 @@ from widebench.data.readers import Table, TableSource, read_table
 from widebench.data.readers.names import make_unique
 from widebench.errors import InputError
 from widebench.names import choose
-from widebench.report.compare import OPTIONAL_TABLES, answer, compare_page
+from widebench.report.compare import OPTIONAL_TABLES, TABLES, answer, compare_page
 from widebench.report.page import Page, write_page
 from widebench.study.compare_grid import Names, check_table, default_folds, grid, resampling_units
 from widebench.study.grid import cells, grid_units
 from widebench.study.pipeline import FittedPipeline, fit_pipeline
 from widebench.study.pipeline_file import PIPELINE_FILE, save_pipelines
 from widebench.study.protocol import Protocol
-from widebench.study.run import Execution, StoredRun, open_run, read_run
+from widebench.study.run import Execution, StoredRun, open_run, protect_inputs, read_run
 from widebench.study.store import to_json
 from widebench.study.unit import Json
 
 EXAMPLES = ("colon", "srbct", "lung")
 _LABEL = "Cross-validating"
 
-LabelSource = TableSource | pd.Series
+LabelSource: TypeAlias = TableSource | pd.Series
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,8 @@ def compare(
     ['b']
     """
     tables = read_tables(_listed(data), target, _listed(labels), groups)
+    if out is not None:
+        protect_inputs([*_listed(data), *_listed(labels)], Path(out), TABLES)
     plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
         pipelines = run_compare(tables, plan, Path(folder), Execution(jobs))
@@ -179,7 +182,7 @@ def run_compare(
         tell(line)
     configurations, remarks = grid(tables, plan.reducers, plan.resamplers, plan.classifiers)
     protocol = Protocol(plan.seed, plan.repeats, width=plan.width, variant="default")
-    tasks, units, about = [], [], []
+    tasks, units, about = [], [], list[Json]()
     for number, table in enumerate(tables):
         check_table(table, plan.positive)
         for positive, task in zip(

@@ -66,7 +66,7 @@ def test_compression(suffix, frame, tmp_path, assert_same):
 
 
 @given(
-    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=3, max_size=3), st.sampled_from(".,")
+    st.lists(st.floats(-limits.MAX_VALUE, limits.MAX_VALUE), min_size=3, max_size=3), st.sampled_from(".,")
 )
 def test_every_digit_survives(tmp_path_factory, values, decimal):
     path = tmp_path_factory.getbasetemp() / "digits.csv"
@@ -83,7 +83,7 @@ def test_missing_cells(spelling, write):
 
 
 @pytest.mark.parametrize(
-    "cell", ["<0.1", "12%", "(3.5)", '"1,234.5"', '"1,5"', "#DIV/0!", "high", "-Inf", "1e999"]
+    "cell", ["<0.1", "12%", "(3.5)", '"1,234.5"', '"1,5"', "#DIV/0!", "high", "-Inf", "1e999", "9.97e36"]
 )
 def test_a_bad_cell_is_named_by_row_and_column(cell, write):
     with pytest.raises(InputError, match=r"table\.csv, row 5, column 'g'"):

@@ -131,3 +131,12 @@ def test_a_feature_that_spells_the_class_is_pointed_out(frame):
 def test_dates_that_became_numbers_are_pointed_out(frame):
     table = read_table(frame.assign(collected=np.add(UNORDERED, 45_300)), target="status")
     assert "'collected' could be a spreadsheet's dates" in table.notes[-1]
+
+
+def test_a_feature_too_small_to_have_a_variance_counts_as_constant(frame, assert_same):
+    assert_same(read_table(frame.assign(p=frame["MYC"] * 1e-300), target="status"))
+
+
+def test_a_copied_sample_is_pointed_out():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 100))[[0, 1, 2, 3, 4, 1]])
+    assert "'2', '6' have the same values" in read_table(frame.assign(y=[0, 1] * 3), target="y").notes[-1]

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from widebench.data.readers.limits import MAX_VALUE
 from widebench.data.readers.names import key, some
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.sheet import Sheet
@@ -88,7 +89,7 @@ def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names
 def measurements(sheet: Sheet, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The values of these cells, all finite or missing."""
     values = sheet.values[np.ix_(rows, columns)]
-    bad = np.isinf(values) | (sheet.kinds[np.ix_(rows, columns)] != Kind.NUMBER)
+    bad = (np.abs(values) > MAX_VALUE) | (sheet.kinds[np.ix_(rows, columns)] != Kind.NUMBER)
     if not bad.any():
         return values
     at_row, at_column = np.unravel_index(bad.argmax(), bad.shape)
@@ -96,6 +97,8 @@ def measurements(sheet: Sheet, rows: np.ndarray, columns: np.ndarray) -> np.ndar
     cell = sheet.text(np.array([i]), np.array(j))[0]
     if np.isinf(sheet.values[i, j]):
         problem = "is infinite. Replace it (a logarithm of zero?) or leave the cell empty"
+    elif abs(sheet.values[i, j]) > MAX_VALUE:
+        problem = f"is beyond the limit of ±{MAX_VALUE:g}. If it marks a missing value, leave the cell empty"
     elif sheet.kinds[i, j] == Kind.UNREADABLE:
         problem = (
             "is not a plain number. Save numbers without thousands separators, units or bounds, "
@@ -103,7 +106,7 @@ def measurements(sheet: Sheet, rows: np.ndarray, columns: np.ndarray) -> np.ndar
         )
     else:
         problem = "is not a number. Correct it, leave the cell empty or remove its row or column"
-    others = f" ({bad.sum() - 1:,} more cells are not finite numbers)" if bad.sum() > 1 else ""
+    others = f" ({bad.sum() - 1:,} more cells cannot be used)" if bad.sum() > 1 else ""
     raise InputError(f"{sheet.source}, {sheet.place(i, j)}: {some([cell])} {problem}{others}.")
 
 

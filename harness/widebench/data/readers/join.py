@@ -1,5 +1,6 @@
 """Joining a separate file of labels to the samples."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ def join_labels(
 ) -> Joined:
     if isinstance(labels, pd.Series):
         labels = labels.to_frame(target or "label")
-    if not isinstance(labels, pd.DataFrame) and ".cls" in map(str.lower, Path(labels).suffixes[-2:]):
+    if isinstance(labels, str | os.PathLike) and ".cls" in map(str.lower, Path(labels).suffixes[-2:]):
         return _join_cls(data, Path(labels))
     about = read_sheet(labels, [target] if target else [])
     about.source = "the labels' DataFrame" if isinstance(labels, pd.DataFrame) else about.source

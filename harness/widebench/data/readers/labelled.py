@@ -1,6 +1,7 @@
 """Reading a table of samples whose classes are known."""
 
 from collections import Counter
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,14 @@ from widebench.data.readers.columns import features_as_columns, measurements, sa
 from widebench.data.readers.files import bare_name
 from widebench.data.readers.formats import TableSource, read_sheet
 from widebench.data.readers.join import Joined, join_labels
+from widebench.data.readers.limits import MIN_SPREAD
 from widebench.data.readers.names import counted, is_blank, key, make_unique, matches, some
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.sheet import Sheet
 from widebench.data.readers.table import Table
 from widebench.errors import InputError
 
+_NO_COINCIDENCE = 100  # features, in which two samples do not agree by chance
 _SERIAL_DATES = (36_526, 51_136)  # 2000 to 2040, in a spreadsheet's count of days
 
 
@@ -79,6 +82,8 @@ def read_table(
     _note_giveaways(X, classes, feature_names, notes)
     _note_dates(X, feature_names, notes)
     sample_ids = [ids[i] for i in rows]
+    if not groups:
+        _note_copies(X, sample_ids, notes)
     return Table(
         "table" if isinstance(source, pd.DataFrame) else bare_name(Path(source)),
         X,
@@ -110,9 +115,9 @@ def _with_target_as_column(sheet: Sheet, target: str) -> Sheet:
         return sheet
     if sheet.ids and matches(target, sheet.ids):
         return features_as_columns(sheet)
-    for column in np.flatnonzero((sheet.kinds[:, :3] == Kind.WORD).any(axis=0)):
+    for column in np.flatnonzero((sheet.kinds[:, :3] == Kind.WORD).any(axis=0)).tolist():
         if len(matches(target, sheet.column(column))) == 1:
-            return features_as_columns(sheet, names=int(column))
+            return features_as_columns(sheet, names=column)
     return sheet
 
 
@@ -174,7 +179,7 @@ def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tupl
 
     given = [sheet.names[j] for j in columns]
     names = make_unique(given)
-    varies = np.fmax.reduce(X, axis=0) > np.fmin.reduce(X, axis=0)
+    varies = np.fmax.reduce(X, axis=0) - np.fmin.reduce(X, axis=0) > MIN_SPREAD
     if repeats := [new for old, new in zip(given, names, strict=True) if old and old != new]:
         notes.append(f"Numbered {counted(len(repeats), 'repeated feature name')}: {some(repeats)}.")
     if nameless := [names[j] for j in np.flatnonzero(varies) if not given[j]]:
@@ -211,3 +216,14 @@ def _note_dates(X: np.ndarray, names: list[str], notes: list[str]) -> None:
             f"The values of {some(dates)} could be a spreadsheet's dates. They are used as features; "
             "remove any that is a date."
         )
+
+
+def _note_copies(X: np.ndarray, sample_ids: list[str], notes: list[str]) -> None:
+    first: dict[bytes, int] = {}
+    for i, row in enumerate(X if X.shape[1] >= _NO_COINCIDENCE else ()):
+        if (original := first.setdefault(blake2b(row.tobytes()).digest(), i)) != i:
+            notes.append(
+                f"The samples {some([sample_ids[original], sample_ids[i]])} have the same values. Remove "
+                "copies, or tie them with --groups, or the scores will be too good."
+            )
+            return

@@ -1,10 +1,12 @@
-"""The largest tables that are read."""
+"""The largest tables and values that are read."""
 
 from widebench.errors import InputError
 
 MAX_BYTES = 4 * 2**30
 MAX_SIDE = 2_000_000
 MAX_CELLS = 250_000_000
+MAX_VALUE = 1e30  # trees compare in single precision
+MIN_SPREAD = 1e-150  # a variance is made of squares
 
 
 def check_bytes(source: str, size: int) -> None:

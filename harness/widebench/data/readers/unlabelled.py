@@ -61,7 +61,7 @@ def _locate(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
         for name, j in exact.items():
             if j not in taken:
                 loose[key(name)] = -1 if key(name) in loose else j
-        for i in np.flatnonzero(found < 0):
+        for i in np.flatnonzero(found < 0).tolist():
             found[i] = loose.pop(key(wanted[i]), -1)
     return found
 
