@@ -88,7 +88,7 @@ class _Builder:
     def grow(self, order: Indices) -> _Node:
         """The tree of the rows in ``order``, which lists them as sorted by each column."""
         counts = self.counts(order[0])
-        leaf = _Node(errors=counts.sum() - counts.max())
+        leaf = _Node(errors=int(counts.sum() - counts.max()))
         feature, threshold = best_cut(self.columns, order, self.codes, counts) if leaf.errors else (LEAF, 0.0)
         if feature == LEAF:
             return leaf

@@ -30,7 +30,7 @@ def best_cut(columns: Floats, order: Indices, codes: Indices, counts: Indices) -
     for column in useful:
         ratio = gains[column] * n / (n_log_n[n] - n_log_n[lows[column]] - n_log_n[n - lows[column]])
         if gains[column] >= enough and ratio - best_ratio > SLACK:
-            feature, best_ratio = column, ratio
+            feature, best_ratio = int(column), ratio
     if feature == LEAF:
         return LEAF, 0.0
 

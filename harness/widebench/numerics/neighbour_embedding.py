@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 from scipy.special import entr, log_softmax, softmax
 
-from widebench.numerics.arrays import Floats
+from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.graph import laplacian
 
 _SMOOTH_STEPS = 300
@@ -25,18 +25,19 @@ def calibrated_affinities(squared_distances: Floats, perplexity: float) -> Float
     return affinities
 
 
-def smooth_descent(affinities: Floats, start: Floats) -> Floats:
+def smooth_descent(affinities: Floats, start: Floats, twins: Indices) -> Floats:
     """Lower the summed Kullback-Leibler divergence along the spectral direction of Vladymyrov et al. (2012).
 
-    The step never grows and there is no momentum, so a small change of input stays small.
+    The step never grows and there is no momentum, so a small change of input stays small. Each row stays
+    with the row that ``twins`` names: repeated rows sit on a saddle, and rounding would decide how they part.
     """
     attraction = laplacian(affinities + affinities.T)
     preconditioner = np.linalg.inv(attraction + 0.01 * np.eye(len(start)))
-    points, step = start, 0.5
+    points, step = start[twins], 0.5
     cost, modelled = _cross_entropy(affinities, points)
     for _ in range(_SMOOTH_STEPS):
         gradient = (attraction - laplacian(modelled + modelled.T)) @ points
-        direction = preconditioner @ gradient
+        direction = (preconditioner @ gradient)[twins]
         promised = 2 * step * np.vdot(gradient, direction)
         if promised < 1e-10 * len(points):
             break

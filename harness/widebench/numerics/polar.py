@@ -22,7 +22,7 @@ def _points_in_disc(state: Stream, count: int) -> tuple[Floats, Floats]:
     one, two, filled = np.uint64(1), np.uint64(2), np.uint64(0)  # unsigned, so that indexing needs no check
     while filled < count:
         # No more than are sure to be used, so that the stream stops where R's does.
-        batch = min(count - np.int64(filled), _BATCH)
+        batch = min(count - int(np.int64(filled)), _BATCH)
         fill_uniforms(state, draws[: 2 * batch])
         for i in range(batch):
             first, second = 2 * draws[2 * i] - 1, 2 * draws[2 * i + 1] - 1

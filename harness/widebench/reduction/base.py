@@ -173,7 +173,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
     def _apply(self, rows: Floats) -> Floats:
         if self.training_rows_ is not None:
             return place(self.training_rows_, self.embedding_, rows, centre=self.variant == "textbook")
-        return (rows if self.mean_ is None else rows - self.mean_) @ np.transpose(self.components_)
+        return (rows if self.mean_ is None else rows - self.mean_) @ np.asarray(self.components_).T
 
     def _refusal(self, problem: str) -> InputError:
         return InputError(f"{type(self).__name__}(variant={self.variant!r}) {problem}.")

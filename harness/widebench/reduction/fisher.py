@@ -39,7 +39,7 @@ class FisherScore(Filter):
 
 def _highest_scores(data: Geometry, labels: Indices, width: int, ddof: int) -> Indices:
     between, within = np.zeros((2, data.n_features))
-    for label, size in enumerate(np.bincount(labels)):
+    for label, size in enumerate(np.bincount(labels).tolist()):
         members = data.rows[labels == label]
         mean = members.mean(axis=0)
         members -= mean

@@ -49,7 +49,7 @@ class MetricMDS(EmbeddingReducer):
         span = data.span
         if width > span.rank:
             raise self._refusal(
-                f"fails, as R does, when asked for {width} columns of rows of rank {span.rank}. "
+                f"cannot give {width} columns for rows of rank {span.rank}; R gives NaN or noise there. "
                 "Duplicated rows cause this: oversample after the reduction, or lower n_components"
             )
         targets = np.sqrt(squareform(data.squared_distances))

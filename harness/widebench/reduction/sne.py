@@ -14,6 +14,7 @@ from widebench.reduction.base import Embedding, EmbeddingReducer
 from widebench.reduction.seeded import SeededReducer
 
 _PERPLEXITY = 30
+_REPEATED = 1e-20
 
 
 class SNE(EmbeddingReducer, SeededReducer):
@@ -48,7 +49,8 @@ class SNE(EmbeddingReducer, SeededReducer):
         perplexity = float(np.clip((data.n_rows - 1) / 3, 1.5, _PERPLEXITY))
         start = data.span.scores[:, :width]
         affinities = calibrated_affinities(data.squared_distances, perplexity)
-        return Embedding(smooth_descent(affinities, start / start[:, 0].std()))
+        twins = (data.squared_distances <= _REPEATED * data.squared_distances.max()).argmax(axis=1)
+        return Embedding(smooth_descent(affinities, start / start[:, 0].std(), twins))
 
     def _rdimtools(self, data: Geometry, labels: Indices, width: int) -> Embedding:
         distances = data.squared_distances
