@@ -37,8 +37,8 @@ def study_page(
     sources = {_PUBLISHED: analysis.published_searches(searches.dataset), **protocols}
     verdicts = claims.groupby("verdict", sort=False).id.agg(", ".join)
     answer = [
+        _headline(sources),
         *_gains(protocols),
-        f"On the same sets the published gain is {analysis.mean_gain(sources[_PUBLISHED]):+.3f}.",
         " ".join(f"{verdict.capitalize()}: {ids}." for verdict, ids in verdicts.items()),
         *(f"{name} was left out. {remedy}" for name, remedy in missing.items()),
     ]
@@ -89,8 +89,20 @@ def _by_protocol(searches: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {name: searches[searches.protocol == name] for name in searches.protocol.unique()}
 
 
+def _headline(sources: Mapping[str, pd.DataFrame]) -> str:
+    swarms = {name: rows[rows.optimiser != RANDOM] for name, rows in sources.items()}
+    gains = {name: analysis.mean_gain(rows) for name, rows in swarms.items() if len(rows)}
+    published = f"On these sets the paper reports that swarms add {gains[_PUBLISHED]:.3f} to the accuracy."
+    if {PAPER, NESTED} <= gains.keys():
+        return (
+            f"{published} Its protocol gives {gains[PAPER]:+.3f} here; on rows that the search never saw, "
+            f"the change is {gains[NESTED]:+.3f}."
+        )
+    return published
+
+
 def _gains(protocols: Mapping[str, pd.DataFrame]) -> Iterator[str]:
-    for protocol, searches in protocols.items():
+    for protocol, searches in sorted(protocols.items()):  # nested, the honest one, first
         by_kind = searches.groupby(searches.optimiser == RANDOM)
         effects = "; ".join(
             f"{'random search' if is_random else 'swarm selection'} changes it by "
@@ -104,7 +116,7 @@ def _gains(protocols: Mapping[str, pd.DataFrame]) -> Iterator[str]:
 
 
 def _summary(searches: pd.DataFrame) -> Table:
-    summary = analysis.summary(searches)
+    summary = analysis.summary(searches).sort_values("protocol", kind="stable").round(3)
     return Table("summary", summary, "Means over data sets and runs", headline=len(summary))
 
 
@@ -119,11 +131,12 @@ def _gain_chart(sources: Mapping[str, pd.DataFrame]) -> Chart:
 
 def _paper_tables(sources: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
     for name, value, caption in (
-        ("table3", "accuracy", "Table 3: accuracy"),
-        ("table4", "n_kept", "Table 4: features kept"),
+        ("table3", "accuracy", "Table 3: accuracy, as published and under each protocol here"),
+        ("table4", "n_kept", "Table 4: features kept, as published and under each protocol here"),
     ):
         tables = {source: analysis.by_set(rows, value) for source, rows in sources.items()}
-        stacked = pd.concat(tables, names=["source"]).swaplevel().reset_index()
+        joined = pd.concat(tables, names=["source"]).swaplevel()
+        stacked = (joined.round().astype("Int64") if value == "n_kept" else joined).reset_index()
         yield Table(name, stacked.sort_values("dataset", kind="stable"), caption, keys=["dataset", "source"])
 
 
