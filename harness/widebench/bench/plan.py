@@ -1,0 +1,75 @@
+"""What is timed: the parts of the benchmark, and the units of work that they stand for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+from widebench.bench.measure import Job, measure
+from widebench.bench.peers import PEERS
+from widebench.data.task import Task
+from widebench.methods import METHODS
+from widebench.study.unit import SERIAL, Json
+
+WIDENING = 10
+PORTS = [id for id, method in METHODS.items() if method.r is not None]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Methods on the first fold of one task, cut to at most ``rows`` training rows and ``columns``."""
+
+    title: str
+    task: str
+    methods: Sequence[str]
+    against: Sequence[str] = ("r", "sklearn")
+    rows: int | None = None
+    columns: int | None = None
+    widenings: Sequence[int] = (1,)
+
+
+def _of_kind(kind: str) -> list[str]:
+    return [id for id in PORTS if METHODS[id].kind == kind]
+
+
+PARTS = {
+    "reducers": Part("Reducers", "Colon", _of_kind("reducer")),
+    "svmrfe": Part("SVM-RFE against RFE", "Lung_1", ["svmrfe"], ["sklearn"], rows=50, columns=3000),
+    "resamplers": Part("Resamplers", "Lung_1", _of_kind("resampler"), rows=101),
+    "classifiers": Part("Classifiers", "Lung_1", _of_kind("classifier"), rows=101),
+    "scaling": Part("Ten times the width", "Lung_1", PORTS, [], rows=100, widenings=(1, WIDENING)),
+}
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The unit of work: one job. Timings run one at a time, so that none disturbs another."""
+
+    part: str
+    job: Job
+    r_versions: Mapping[str, str] = field(default_factory=dict)
+    cost = 1.0
+    batch = SERIAL
+
+    @property
+    def task(self) -> str:
+        return PARTS[self.part].task
+
+    def spec(self) -> Json:
+        return {"part": self.part, **asdict(self.job), "r_versions": dict(self.r_versions)}
+
+    def compute(self, task: Task) -> Json:
+        return measure(self.job, task)
+
+
+def timings(
+    name: str, methods: Sequence[str], against: Sequence[str], seed: int, r_limit: float, r_versions: Json
+) -> Iterator[Timing]:
+    """The units of one part, for the chosen methods and rivals."""
+    part = PARTS[name]
+    rivals = [rival for rival in part.against if rival in against]
+    for id in (id for id in part.methods if id in methods):
+        for widening in part.widenings:
+            yield Timing(name, Job(id, "native", part.rows, part.columns, widening, seed))
+        if "r" in rivals:
+            yield Timing(name, Job(id, "r", part.rows, part.columns, 1, seed, r_limit), r_versions)
+        if "sklearn" in rivals and id in PEERS:
+            yield Timing(name, Job(id, "sklearn", part.rows, part.columns, 1, seed))

@@ -1,0 +1,47 @@
+"""``widebench bench``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from widebench.cli import options
+from widebench.cli.console import show_page
+
+
+def bench(
+    parts: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST", help="reducers, svmrfe, resamplers, classifiers, scaling. Default: all."
+        ),
+    ] = None,
+    methods: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Methods to time. Default: all.")
+    ] = None,
+    against: Annotated[
+        str, typer.Option(metavar="LIST", help="What to time beside the ports: r, sklearn or none.")
+    ] = "r,sklearn",
+    max_features: options.MaxFeatures = None,
+    r_limit: Annotated[
+        float, typer.Option(min=0.1, metavar="SECONDS", help="Stop a call to R here, and show a lower bound.")
+    ] = 30,
+    out: options.Out = Path("runs/bench"),
+    seed: options.Seed = options.DEFAULT_SEED,
+    jobs: Annotated[int, typer.Option(help="Has no effect here: timings run one at a time.")] = 1,
+) -> None:
+    """Time each port beside R and the nearest scikit-learn method, with peak memory."""
+    from widebench.study.run import Execution
+    from widebench.workflows.bench import run_bench
+
+    page = run_bench(
+        out,
+        parts=parts,
+        methods=methods,
+        against=against,
+        max_features=max_features,
+        r_limit=r_limit,
+        seed=seed,
+        execution=Execution(jobs, progress=True),
+    )
+    show_page(page, out)

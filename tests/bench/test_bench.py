@@ -1,0 +1,121 @@
+"""The benchmark's arithmetic on made-up timings, and its command on a slice. Nothing here judges a speed."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from widebench.bench import tables
+from widebench.bench.measure import Job, measure, widened
+from widebench.bench.plan import PARTS, PORTS
+from widebench.bench.start_up import heavy_imports
+from widebench.data.microarrays import load_task
+from widebench.study.unit import Record
+
+
+def timing(part, method, engine, seconds, status="ok", widening=1, peak_mb=100):
+    spec = {"part": part, "method": method, "engine": engine, "widening": widening}
+    return Record(spec, {"status": status, "seconds": seconds, "peak_mb": peak_mb})
+
+
+def judged(records, heavy=(), full_size=True):
+    frame = tables.targets(tables.measurements(records), heavy, full_size=full_size)
+    return list(zip(frame["measured"], frame["basis"], frame["verdict"], strict=True))
+
+
+def classifiers(r_seconds_for_knn, status="ok"):
+    methods = PARTS["classifiers"].methods
+    return [
+        *(timing("classifiers", method, "native", 1.0) for method in methods),
+        *(timing("classifiers", method, "r", 50.0) for method in methods if method != "knn"),
+        timing("classifiers", "knn", "r", r_seconds_for_knn, status),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "status", "verdict"),
+    [(12.0, "ok", "met"), (8.0, "ok", "missed"), (12.0, "stopped", "met"), (8.0, "stopped", "undecided")],
+)
+def test_a_lower_bound_can_meet_a_target_but_not_miss_it(seconds, status, verdict):
+    assert judged(classifiers(seconds, status))[0] == (seconds, "knn", verdict)
+
+
+def test_a_verdict_needs_every_method_at_full_size():
+    assert judged(classifiers(12.0)[1:])[0][2] == tables.NOT_JUDGED
+    assert judged(classifiers(12.0), full_size=False)[0][2] == tables.NOT_JUDGED
+    assert judged(classifiers(None, "failed"))[0][2] == "undecided"
+
+
+def test_the_geometric_mean_leaves_out_svmrfe_and_what_r_cannot_run():
+    ratios = dict.fromkeys(PARTS["reducers"].methods, 400.0) | {"pca": 4.0, "mmc": 40000.0, "svmrfe": 2.0}
+    records = [timing("reducers", method, "native", 1.0) for method in ratios]
+    records += [timing("reducers", method, "r", ratio) for method, ratio in ratios.items() if method != "sne"]
+    mean, least, _ = judged([*records, timing("reducers", "sne", "r", None, "failed")])
+    assert mean == (pytest.approx(400), "16 reducers, 0 as lower bounds", "met")
+    assert least == (2.0, "svmrfe", "met")
+
+
+def test_svmrfe_is_excused_its_growth_but_not_its_memory():
+    wide = {"svmrfe": (90.0, 2500), "npe": (11.0, 900)}
+    records = [timing("scaling", method, "native", 1.0) for method in PORTS]
+    for method in PORTS:
+        seconds, peak_mb = wide.get(method, (10.0, 500))
+        records.append(timing("scaling", method, "native", seconds, widening=10, peak_mb=peak_mb))
+    expected = [(11.0, "npe", "met"), (2500, "svmrfe", "missed"), (1, "numpy", "missed")]
+    assert judged(records, heavy=["numpy"]) == expected
+
+
+def test_a_widened_fold_keeps_the_real_columns_and_repeats_none(real_fold):
+    X = real_fold("SRBCT_1", 30)[0]
+    wide = widened(X, 10, seed=0)
+    assert np.array_equal(wide[:, :30], X)
+    assert np.unique(wide, axis=1).shape == (len(X), 300)
+
+
+def test_heavy_imports_are_noticed():
+    assert heavy_imports("-c", "import json, numpy") == ["numpy"]
+    assert heavy_imports("-m", "widebench", "--help") == []
+
+
+def test_a_method_that_refuses_its_fold_is_recorded():
+    result = measure(Job("smote", "native", rows=8, columns=20, widening=1, seed=0), load_task("Colon"))
+    assert result["status"] == "failed"
+    assert "too small for SMOTE" in result["error"]
+
+
+def test_the_command_times_ports_and_peers_and_resumes(cli, tmp_path):
+    command = ("bench", "--parts", "classifiers,scaling", "--methods", "knn,nbayes", "--against", "sklearn")
+    for n_computed in (8, 0):
+        assert cli(*command, "--max-features", 50, "--out", tmp_path).returncode == 0
+        assert json.loads((tmp_path / "run.json").read_text())["units_computed"] == n_computed
+    measured = pd.read_csv(tmp_path / "bench.csv")
+    assert set(measured["status"]) == {"ok"}
+    assert set(measured["n_columns"]) == {50, 500}
+    assert set(measured["peer"].dropna()) == {"KNeighborsClassifier", "GaussianNB"}
+    assert measured[["seconds", "peak_mb"]].notna().all(axis=None)
+    assert "GaussianNB" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.r
+def test_the_command_times_r(cli, tmp_path):
+    assert (
+        cli(
+            "bench", "--parts", "classifiers", "--methods", "svmg", "--max-features", 50, "--out", tmp_path
+        ).returncode
+        == 0
+    )
+    measured = pd.read_csv(tmp_path / "bench.csv")
+    assert dict(zip(measured["engine"], measured["status"], strict=True)) == dict.fromkeys(
+        ["native", "r", "sklearn"], "ok"
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--methods", "pcaa"], "pcaa"), (["--parts", "svmrfe", "--methods", "pca"], "None of these methods")],
+)
+def test_a_bad_choice_is_named(cli, tmp_path, options, message):
+    ended = cli("bench", *options, "--out", tmp_path)
+    assert ended.returncode == 2
+    assert message in ended.stderr
