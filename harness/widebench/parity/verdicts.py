@@ -99,8 +99,11 @@ def judge(subject: Subject, evidence: Evidence) -> Check:
 
 
 def _excused(subject: Subject, port: Output, in_r: Output) -> bool:
-    """R's refusal of a fold leaves no gap if the port refuses it too, or if it is R's known failure."""
-    return in_r.failure == REFUSED and bool(port.error or subject.known_failure)
+    """R's refusal of a fold leaves no gap if the port refuses it too, or if it is R's known failure.
+
+    Where R's output is rounding noise, so is a stray NaN that stops it. The verdict still needs enough folds.
+    """
+    return in_r.failure == REFUSED and bool(port.error or subject.known_failure or subject.is_noise)
 
 
 def _rerun(evidence: Evidence, trial: Trial, rerun: Rerun) -> Output | None:
