@@ -71,7 +71,7 @@ def from_r(r: Any, value: Any) -> Any:
     if value.typeof == r.RTYPES.STRSXP:
         return [str(text) for text in value]
     dtype = {r.RTYPES.REALSXP: float, r.RTYPES.INTSXP: int, r.RTYPES.LGLSXP: bool}[value.typeof]
-    flat = np.array(value.memoryview() if len(value) else [], dtype).ravel(order="F")
+    flat: np.ndarray = np.array(value.memoryview() if len(value) else [], dtype).ravel(order="F")
     shape = from_r(r, r.baseenv["dim"](value))
     return flat if shape is None else np.ascontiguousarray(flat.reshape(shape, order="F"))
 

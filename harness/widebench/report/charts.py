@@ -83,8 +83,8 @@ def _draw_simplex(axes: Axes, title: str, comparison: Comparison) -> None:
     if comparison.samples is None:
         axes.plot(*(probabilities @ _CORNERS), "o", color=PALETTE[0])
     else:
-        points = comparison.samples[:4000] @ _CORNERS
-        axes.scatter(*points.T, s=5, alpha=0.15, linewidths=0, color=PALETTE[0], rasterized=True)
+        x, y = (comparison.samples[:4000] @ _CORNERS).T
+        axes.scatter(x, y, s=5, alpha=0.15, linewidths=0, color=PALETTE[0], rasterized=True)
     axes.fill(*_CORNERS.T, fill=False, edgecolor=GREY)
     for midpoint in (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2:
         axes.plot(*np.array([midpoint, _CORNERS.mean(axis=0)]).T, color=GREY, linewidth=0.7)

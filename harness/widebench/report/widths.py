@@ -9,7 +9,7 @@ from widebench.analysis.bayes import DECISIVE
 from widebench.analysis.claims import REPLICATED
 from widebench.analysis.claims_wide import STATEMENTS
 from widebench.report.charts import GREY, MARKERS, new_figure
-from widebench.report.page import Chart, Page, Section, Table, Text
+from widebench.report.page import Block, Chart, Page, Section, Table, Text
 
 _OUTCOMES = {"p_fr_better": "FR better", "p_equivalent": "equivalent", "p_fs_better": "FS better"}
 
@@ -43,7 +43,7 @@ def widths_page(tests: pd.DataFrame, notes: Sequence[str]) -> Page:
         f"{mcc['p_fr_better'].max():.2f}.",
         f"Claim W5 as a whole replicates in {(mcc['w5'] == REPLICATED).sum()} of the settings.",
     ]
-    blocks = [
+    blocks: list[Block] = [
         Text(f"W5. {STATEMENTS['W5']} FR is MMC + KNN; FS is ROS + SVM-RFE + SVM-G; n counts its rows."),
         Table("widths_summary", summary, "MCC by width, over the seeds.", headline=len(summary)),
         Chart("widths", _figure(mcc), "One point per seed. A result is called above the dashed line."),

@@ -151,7 +151,7 @@ def _checked_r_versions(used: set[str], protocol: Protocol) -> dict[str, str]:
 
 def _check_smote(task: Task, made: Split) -> None:
     counts = np.bincount(task.y[made.train])
-    if counts.min() < min(SMOTE_MIN_ROWS, counts.max()):
+    if counts.min() < min(SMOTE_MIN_ROWS, int(counts.max())):
         raise InputError(
             f"{task.name}: a class is too small for SMOTE, which needs {SMOTE_MIN_ROWS} training samples "
             f"of it; one fold has {counts.min()}. Use ros or rus instead."
