@@ -1,7 +1,5 @@
-import os
 import subprocess
 import sys
-from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -13,22 +11,6 @@ from widebench.study.protocol import Protocol, split
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
-
-
-@cache
-def _why_r_cannot_run():
-    from widebench import r
-
-    try:
-        r.r_versions()
-    except r.RError as error:
-        return f"R cannot run: {error}"
-    return None
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("r") and (reason := _why_r_cannot_run()):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def _skip_without_downloads():

@@ -1,0 +1,156 @@
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from widebench import r
+from widebench.parity import recordings, units
+from widebench.parity.recordings import Recordings
+from widebench.parity.subjects import SUBJECTS
+
+QUICK = ("--tasks", "Colon", "--folds", 1, "--jobs", 1)
+
+
+def verdicts(out, name="parity"):
+    return pd.read_csv(out / f"{name}.csv", index_col="method")["verdict"].to_dict()
+
+
+@pytest.fixture
+def without_r(monkeypatch):
+    r.shutdown()
+    monkeypatch.setattr("widebench.r.worker.find_spec", lambda name: None)
+    monkeypatch.setattr("widebench.r.packages._versions", r.packages._versions.__wrapped__)
+
+
+def test_every_port_matches_the_recordings_without_r(cli, tmp_path, without_r):
+    run = cli("parity", "--recorded", "--jobs", 1, "--out", tmp_path)
+
+    assert verdicts(tmp_path) == dict.fromkeys(SUBJECTS, "pass"), run.stdout
+    assert run.returncode == 0
+    table = pd.read_csv(tmp_path / "parity.csv", index_col="method")
+    assert list(table.columns[:5]) == ["rule", "error", "tolerance", "r_vs_r", "verdict"]
+    assert table[["r_vs_r", "p_equivalent", "port_seconds", "r_seconds", "reason"]].notna().all(axis=None)
+    assert "R is known to stop" in table.loc["sne", "note"]
+    assert "Rdimtools" in json.loads((tmp_path / "run.json").read_text())["versions"]
+    assert set(pd.read_csv(tmp_path / "engine_bayes.csv")["engine"]) == {"native", "r"}
+    assert len(ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase")) == len(SUBJECTS)
+
+    page = (tmp_path / "report.html").read_bytes()
+    assert cli("report", tmp_path).returncode == 0
+    assert (tmp_path / "report.html").read_bytes() == page
+
+
+def test_without_r_nothing_passes(cli, tmp_path, without_r):
+    run = cli("parity", "--methods", "pca,knn,lsls", *QUICK, "--noise-folds", 0, "--out", tmp_path)
+    assert run.returncode == 1
+    assert set(verdicts(tmp_path).values()) == {"not run"}
+    assert "--recorded" in run.stdout
+    assert ElementTree.parse(tmp_path / "junit.xml").find("testsuite").get("errors") == "3"
+
+
+def test_the_doctor_says_how_to_get_r(cli, without_r):
+    run = cli("doctor")
+    assert run.returncode == 0
+    assert "R: Run `make env`" in run.stdout
+
+
+@pytest.mark.r
+def test_the_doctor_shows_r_s_packages(cli):
+    lines = [line.split()[:2] for line in cli("doctor").stdout.splitlines()]
+    assert ["Rdimtools", r.r_versions()["Rdimtools"]] in lines
+
+
+def edited_recordings(tmp_path, monkeypatch, edit):
+    stored = Recordings.load(recordings.RECORDINGS)
+    entries = [entry for entry in stored.entries if entry["trial"]["method"] == "knn"]
+    for entry in entries:
+        edit(entry)
+    monkeypatch.setattr(recordings, "RECORDINGS", tmp_path / "edited.xz")
+    Recordings(stored.versions, entries).save(recordings.RECORDINGS)
+
+
+def test_a_recording_of_other_input_is_not_used(cli, tmp_path, monkeypatch):
+    edited_recordings(tmp_path, monkeypatch, lambda entry: entry["trial"].update(input_sha256="0"))
+    assert cli("parity", "--recorded", "--methods", "knn", "--jobs", 1, "--out", tmp_path).returncode == 1
+    assert verdicts(tmp_path) == {"knn": "not run"}
+
+
+@pytest.mark.r
+def test_a_recording_that_r_no_longer_gives_fails_the_gate(cli, tmp_path, monkeypatch):
+    edited_recordings(tmp_path, monkeypatch, lambda entry: entry["output"]["labels"].reverse())
+    assert cli("parity", "--methods", "knn", *QUICK, "--out", tmp_path).returncode == 1
+    assert (verdicts(tmp_path), verdicts(tmp_path, "recordings")) == ({"knn": "pass"}, {"knn": "fail"})
+
+
+def test_an_edited_port_is_never_judged_by_its_stored_output(cli, tmp_path, monkeypatch):
+    def computed():
+        cli("parity", "--recorded", "--methods", "rus", "--jobs", 1, "--out", tmp_path)
+        return json.loads((tmp_path / "run.json").read_text())["units_computed"]
+
+    assert (computed(), computed()) == (3, 0)
+    monkeypatch.setattr("widebench.workflows.parity.source_digest", lambda engine: "edited")
+    assert computed() == 3
+
+
+@pytest.mark.r
+def test_a_users_table(cli, tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(36, 50))).add_prefix("gene`); quit() #")
+    frame.iloc[3, 4] = np.nan
+    frame.assign(kind=["rare"] * 14 + ["common"] * 22).to_csv(tmp_path / "mine.csv", index=False)
+    methods = ["knn", "mmc", "smote", "svmrfe"]
+    options = ("--methods", ",".join(methods), "--folds", 2, "--jobs", 1, "--out", tmp_path)
+    run = cli("parity", tmp_path / "mine.csv", "--target", "kind", *options)
+
+    assert run.returncode == 0, run.stdout
+    assert "36 samples" in run.stdout
+    assert verdicts(tmp_path) == dict.fromkeys(methods, "pass")
+    finalists = pd.read_csv(tmp_path / "engine_bayes.csv").pivot(index="metric", columns="engine")
+    assert finalists["p_fr_better", "native"].equals(finalists["p_fr_better", "r"])
+
+
+@pytest.mark.r
+@pytest.mark.parametrize(
+    ("source", "message", "retried"),
+    [
+        ("function() tools::pskill(Sys.getpid(), tools::SIGKILL)", "SIGKILL", True),
+        ("function() Sys.sleep(600)", "did not finish within 2 seconds", False),
+    ],
+)
+def test_a_crash_or_hang_costs_one_trial(source, message, retried, cli, tmp_path, monkeypatch):
+    class Doomed:
+        def fit_transform(self, X, y):
+            r.evaluate(source)
+
+    def estimator(id, engine, prepared):
+        doomed = (id, engine, prepared.stages.split.fold) == ("fscore", "r", 0)
+        return Doomed() if doomed else real(id, engine, prepared)
+
+    real = units.estimator_of
+    options = ("--methods", "fscore,knn", *QUICK, "--folds", 2, "--time-limit", 2, "--out", tmp_path)
+    monkeypatch.setattr(units, "estimator_of", estimator)
+    monkeypatch.setattr(units, "_predictions", lambda stages, data: {})
+    run = cli("parity", *options)
+    assert verdicts(tmp_path) == {"fscore": "not run", "knn": "pass"}
+    assert "no output in 1 of 2 trials" in run.stdout
+    assert message in run.stdout
+
+    monkeypatch.setattr(units, "estimator_of", real)
+    assert (cli("parity", *options).returncode == 0) == retried
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--methods", "pso"], "Unknown method 'pso'"),
+        (["--recorded", "--max-features", 50], "needs live R"),
+        (["--record", "--methods", "knn"], "records every method"),
+        (["--target", "kind"], "describe a FILE"),
+    ],
+)
+def test_bad_options(arguments, message, cli, tmp_path):
+    run = cli("parity", *arguments, "--out", tmp_path)
+    assert run.returncode == 2
+    assert message in run.stderr

@@ -1,0 +1,94 @@
+"""The gate can fail: a realistic fault under each kind of rule, caught from R's recorded outputs."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.naive_bayes import GaussianNB
+
+from widebench.classification import RandomForest
+from widebench.methods import METHODS
+from widebench.reduction import LEA, MDS, MMC, PCA, SNE, FisherScore, RandomProjection
+from widebench.reduction.base import Embedding
+from widebench.resampling import SMOTE, RandomOverSampler
+from widebench.selection import SVMRFE
+
+
+class DividesByN(MDS):
+    def _rdimtools(self, data, labels, width):
+        scale = np.sqrt((data.n_rows - 1) / data.n_rows)
+        return Embedding(scale * super()._rdimtools(data, labels, width).coordinates)
+
+
+class AscendingOrder(MDS):
+    def _rdimtools(self, data, labels, width):
+        return Embedding(super()._rdimtools(data, labels, width).coordinates[:, ::-1])
+
+
+class CentresOnTestRows(PCA):
+    def transform(self, X):
+        return super().transform(X - X.mean(axis=0))
+
+
+class ScalesByTestRows(FisherScore):
+    def transform(self, X):
+        return super().transform(X / X.std(axis=0))
+
+
+class BestLast(SVMRFE):
+    def fit(self, X, y):
+        self.ranking_ = super().fit(X, y).ranking_.max() + 1 - self.ranking_
+        return self
+
+
+class GaussianStandIn(LEA):
+    def _rdimtools(self, data, labels, width):
+        return Embedding(np.random.default_rng(0).normal(size=(data.n_rows, width)))
+
+
+FAULTS = {
+    "n for n - 1 in a scale": ("mds", lambda s: DividesByN(s.nonlinear, "rdimtools")),
+    "n for n - 1 in a variance": ("nbayes", lambda s: GaussianNB(var_smoothing=0)),
+    "flipped columns": ("mds", lambda s: AscendingOrder(s.nonlinear, "rdimtools")),
+    "flipped ranking": ("svmrfe", lambda s: BestLast(s.kept)),
+    "test rows leak into a mean": ("pca", lambda s: CentresOnTestRows(s.linear, "rdimtools")),
+    "test rows leak into a scale": ("fscore", lambda s: ScalesByTestRows(s.kept, "rdimtools")),
+    "columns chosen at the wrong width": ("mmc", lambda s: MMC(s.linear, "rdimtools")),
+    "shifted stream in a projection": (
+        "rndproj",
+        lambda s: RandomProjection(s.linear, "rdimtools", s.seed + 1),
+    ),
+    "shifted stream in SNE": ("sne", lambda s: SNE(s.nonlinear, "rdimtools", s.seed + 1)),
+    "shifted stream in ROS": ("ros", lambda s: RandomOverSampler(random_state=s.seed + 1)),
+    "shifted stream in SMOTE": ("smote", lambda s: SMOTE(random_state=s.seed + 1)),
+    "shifted stream in the forest": ("rf", lambda s: RandomForest(random_state=s.seed + 1)),
+    "a stand-in for noise": ("lea", lambda s: GaussianStandIn(s.nonlinear, "rdimtools")),
+    "a port that stops": ("pca", lambda s: PCA(0)),
+}
+
+
+@pytest.mark.parametrize(("method", "faulty"), FAULTS.values(), ids=FAULTS)
+def test_a_planted_fault_fails_the_gate(method, faulty, cli, monkeypatch, tmp_path):
+    monkeypatch.setitem(METHODS, method, replace(METHODS[method], native=faulty))
+    run = cli("parity", "--recorded", "--methods", f"{method},rus", "--jobs", 1, "--out", tmp_path)
+
+    assert run.returncode == 1
+    table = pd.read_csv(tmp_path / "parity.csv", index_col="method")
+    assert table["verdict"].to_dict() == {method: "fail", "rus": "pass"}
+    assert f"Failed: {method}." in run.stdout
+    failed = ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase[failure]")
+    assert [case.get("name") for case in failed] == [method]
+
+
+def test_a_differing_cell_is_traced_to_the_faulty_stage(cli, monkeypatch, tmp_path):
+    monkeypatch.setitem(METHODS, "knn", replace(METHODS["knn"], native=lambda setup: GaussianNB()))
+    wrong_stream = FAULTS["shifted stream in a projection"][1]
+    monkeypatch.setitem(METHODS, "rndproj", replace(METHODS["rndproj"], native=wrong_stream))
+    cli("parity", "--recorded", "--methods", "fscore,rndproj", "--jobs", 1, "--out", tmp_path)
+
+    stages = pd.read_csv(tmp_path / "engine_differences.csv", index_col=["reducer", "classifier"])
+    assert stages.loc[("fscore", "knn"), "first_stage"].startswith("classifier knn")
+    assert stages.loc[("rndproj", "svmg"), "first_stage"].startswith("reducer rndproj")
+    assert stages.loc[("fscore", "svmg"), "differing"] == 0
