@@ -1,10 +1,12 @@
 BIN := .conda/bin
 ENV := .conda/.built
 WIDEBENCH := $(BIN)/widebench
+FILL_TABLES := $(BIN)/python docs/fill_tables.py
 HAS_R := $(BIN)/python -c 'from widebench import r; r.r_versions()' 2>/dev/null
 SLICE := --tasks Colon,SRBCT_1,SRBCT_4 --max-features 200 --repeats 2
+FULL_WIDTH := --tasks Colon --max-features 2000 --noise-folds 0
 
-.PHONY: env replicate textbook widths parity swarm bench test lint package
+.PHONY: env replicate textbook widths swarm swarm-wide bench parity parity-full recordings test lint package
 
 env: $(ENV)
 
@@ -18,6 +20,7 @@ replicate: $(ENV)
 	  set -ex; \
 	  $(WIDEBENCH) replicate --engine both $(SLICE) --out results/replicate/slice; \
 	  $(WIDEBENCH) parity --out results/parity; \
+	  $(FILL_TABLES); \
 	else \
 	  echo "R cannot run here, so the engines were not compared. See: $(WIDEBENCH) doctor"; \
 	fi
@@ -27,6 +30,21 @@ textbook: $(ENV)
 
 widths parity swarm bench: $(ENV)
 	$(WIDEBENCH) $@ --out results/$@
+	$(FILL_TABLES)
+
+swarm-wide: $(ENV)
+	$(WIDEBENCH) replicate --tasks Colon,SRBCT_1,SRBCT_4 --reducers none,mmc,svmrfe,fscore,pso,abc,iwo,ba,gwo \
+	  --out results/swarm-wide
+
+# One fold cannot judge a distribution, so the first command ends with five methods "not run".
+parity-full: $(ENV)
+	-$(WIDEBENCH) parity $(FULL_WIDTH) --folds 1 --out results/parity-full
+	$(WIDEBENCH) parity $(FULL_WIDTH) --folds 10 --methods fscore,mmc,svmrfe,ros,knn,svmg \
+	  --out results/parity-finalists
+	$(FILL_TABLES)
+
+recordings: $(ENV)
+	$(WIDEBENCH) parity --record --out runs/recordings
 
 test: $(ENV)
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
