@@ -64,3 +64,12 @@ def test_the_interval_holds_the_estimate_even_for_a_rare_class(n_positive, seed)
     estimate = select([made], seed, draws=200).overall
     assert -1 <= estimate.low <= estimate.mcc <= estimate.high <= 1
     assert estimate.mcc <= made.metrics()["mcc"].max() + 1e-9
+
+
+@pytest.mark.parametrize(("found", "beats_chance"), [(6, True), (2, False)])
+def test_finding_most_of_a_rare_class_is_not_luck(found, beats_chance):
+    truth = (np.arange(80) < 8).astype(int)
+    predictions = np.zeros((70, 2, 80), np.int8)
+    predictions[0, :, :found] = 1
+    estimate = select([OutOfFold(truth, predictions, np.arange(80))], 0).overall
+    assert (estimate.low, estimate.beats_chance) == (0, beats_chance)

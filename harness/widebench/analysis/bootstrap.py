@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
+from scipy.stats import hypergeom, rankdata
 
 from widebench.analysis.bayes import DECISIVE, EQUIVALENT, INCONCLUSIVE, ROPE
 from widebench.analysis.metrics import from_counts
@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 
 DRAWS = 2000
 WORSE = "worse"
+_BEYOND_LUCK = 0.001  # strict, as the predictions of one cross-validation are not independent
 _DECIMALS = 10  # equal scores must not be parted by the order of a sum
 
 
@@ -56,6 +57,13 @@ class OutOfFold:
     def has_both_classes(self, weights: Floats) -> NDArray[np.bool_]:
         return (weights @ self.truth > 0) & (weights @ (1 - self.truth) > 0)
 
+    def p_guessing(self, configuration: int) -> float:
+        """Fisher's exact test on one sample of each unit, in the median repeat, times the configurations."""
+        _, rows = np.unique(self.units, return_index=True)
+        truth, called = self.truth[rows], self.predictions[configuration][:, rows]
+        p = hypergeom.sf(called @ truth - 1, len(rows), truth.sum(), called.sum(axis=1))
+        return float(np.median(p)) * len(self.predictions)
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -64,10 +72,7 @@ class Estimate:
     mcc: float
     low: float
     high: float
-
-    @property
-    def beats_chance(self) -> bool:
-        return self.low > 0
+    beats_chance: bool
 
 
 @dataclass(frozen=True)
@@ -118,11 +123,12 @@ def select(tasks: Sequence[OutOfFold], seed: int, draws: int = DRAWS) -> Selecti
     # As deviations, so that a draw which cannot score a hard task does not look like a lucky one.
     overall = centres.mean() + np.nanmean(scores[scored] - centres, axis=1)
     behind = (in_bag[scored][:, :, [best]] - in_bag[scored]).mean(axis=1)
+    p_guessing = [task.p_guessing(best) for task in tasks]
     return Selection(
         order,
         _average_ranks(observed)[0],
-        _estimate(overall, observed[0, :, best].mean()),
-        [_estimate(scores[:, t], observed[0, t, best]) for t in range(len(tasks))],
+        _estimate(overall, observed[0, :, best].mean(), max(p_guessing)),
+        [_estimate(scores[:, t], observed[0, t, best], p_guessing[t]) for t in range(len(tasks))],
         (np.abs(behind) <= ROPE).mean(axis=0),
         (behind > ROPE).mean(axis=0),
     )
@@ -143,10 +149,11 @@ def _best_first(scores: Floats) -> NDArray[np.intp]:
     return np.lexsort((-scores.mean(axis=1).round(_DECIMALS), _average_ranks(scores).round(_DECIMALS)))
 
 
-def _estimate(scores: Floats, uncorrected: float) -> Estimate:
+def _estimate(scores: Floats, uncorrected: float, p_guessing: float) -> Estimate:
     # Choosing can only flatter a score, so a correction upwards is the noise of MCC on few samples.
     mcc = min(float(np.nanmean(scores)), float(uncorrected))
     low, high = np.nanpercentile(scores, [2.5, 97.5])
-    return Estimate(
-        *(round(value, _DECIMALS) for value in (mcc, min(float(low), mcc), max(float(high), mcc)))
-    )
+    mcc, low, high = (round(float(value), _DECIMALS) for value in (mcc, min(low, mcc), max(high, mcc)))
+    # Of a rare class, some draws leave out only the samples that were missed. The interval then reaches 0
+    # however many of the others were found.
+    return Estimate(mcc, low, high, low > 0 or p_guessing < _BEYOND_LUCK)
