@@ -25,7 +25,7 @@ def bench(
     max_features: options.MaxFeatures = None,
     r_limit: Annotated[
         float, typer.Option(min=0.1, metavar="SECONDS", help="Stop a call to R here, and show a lower bound.")
-    ] = 30,
+    ] = 600,
     out: options.Out = Path("runs/bench"),
     seed: options.Seed = options.DEFAULT_SEED,
     jobs: Annotated[int, typer.Option(help="Has no effect here: timings run one at a time.")] = 1,
