@@ -42,7 +42,7 @@ def heat_map(values: pd.DataFrame, label: str, *, low_is_good: bool = False, dec
     mesh = axes.pcolormesh(np.ma.masked_invalid(grid), cmap="Blues_r" if low_is_good else "Blues")
     for (row, column), value in np.ndenumerate(grid):
         dark = not np.isnan(value) and sum(mesh.to_rgba(value)[:3]) < 1.6
-        text = "–" if np.isnan(value) else f"{value:.{decimals}f}"
+        text = "–" if np.isnan(value) else f"{value:z.{decimals}f}"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=9, color="w" if dark else "k")
     axes.set_xticks(np.arange(grid.shape[1]) + 0.5, map(plain, values.columns))
     axes.set_yticks(np.arange(grid.shape[0]) + 0.5, map(plain, values.index))
