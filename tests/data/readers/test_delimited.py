@@ -48,6 +48,7 @@ SAVED = {
     "write.table": lambda f: write_table(f, sep=" "),
     "write.table with tabs": lambda f: write_table(f, sep="\t"),
     "write.table under a title": lambda f: "# counts\n" + write_table(f, sep=","),
+    "spaces under a title": lambda f: "# my counts\n" + write_table(f, sep=" "),
     "semicolons inside cells": lambda f: plain(f.assign(taxon="k;p;c;o;f;g;s")),
 }
 
@@ -75,7 +76,9 @@ def test_every_digit_survives(tmp_path_factory, values, decimal):
     assert read_table(path, target="y").X[:, 0].tolist() == column
 
 
-@pytest.mark.parametrize("spelling", ["", "NA", "n/a", "NaN", "null", "#N/A", " ? ", ".", "-", "None"])
+@pytest.mark.parametrize(
+    "spelling", ["", "NA", "n/a", "NaN", "null", "#N/A", "#DIV/0!", " ? ", ".", "-", "None"]
+)
 def test_missing_cells(spelling, write):
     table = read_table(write(f"g,y\n1,a\n{spelling},a\n2,b\n3,b\n"), target="y")
     np.testing.assert_array_equal(table.X[:, 0], [1, np.nan, 2, 3])
@@ -83,7 +86,7 @@ def test_missing_cells(spelling, write):
 
 
 @pytest.mark.parametrize(
-    "cell", ["<0.1", "12%", "(3.5)", '"1,234.5"', '"1,5"', "#DIV/0!", "high", "-Inf", "1e999", "9.97e36"]
+    "cell", ["<0.1", "12%", "(3.5)", '"1,234.5"', '"1,5"', "high", "-Inf", "1e999", "9.97e36"]
 )
 def test_a_bad_cell_is_named_by_row_and_column(cell, write):
     with pytest.raises(InputError, match=r"table\.csv, row 5, column 'g'"):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from widebench.data.readers import read_samples, read_table
@@ -143,3 +144,40 @@ def test_a_gene_with_no_name_or_with_rising_counts_is_no_id(genes, labels, write
     table = read_table(path, labels=labels)
     assert table.feature_names == ["TP53", "feature_2", "MYC"]
     np.testing.assert_array_equal(read_samples(path, table.feature_names).X, genes.T)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_labels_row_numbers_do_not_turn_a_matrix_with_numbered_columns(first, frame, write):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(10, 30)).round(3))
+    data = write(X.to_csv(index=False))
+    y = frame["status"].set_axis(range(first, first + 10))
+    table = read_table(data, labels=write(y.to_csv(), "labels.csv"))
+    np.testing.assert_array_equal(table.X, X)
+    assert table.labels.tolist() == y.tolist()
+    with pytest.raises(InputError, match="match only some columns"):
+        read_table(X, labels=y.sort_values())
+
+
+def test_a_patient_repeated_among_the_labels_is_pointed_out(genes, labels):
+    labels = labels.assign(patient=labels.index // 2, study_id="A")
+    assert "Warning: 'patient' repeats '0'" in read_table(genes, labels=labels, target="status").notes[-1]
+    assert "Warning" not in str(read_table(genes, labels=labels, target="status", groups="patient").notes)
+
+
+@pytest.mark.parametrize(("ours", "in_r"), [("TCGA-", "TCGA."), ("7", "X7")])
+def test_ids_that_r_has_respelled(ours, in_r, genes, labels):
+    with pytest.raises(InputError, match=f"R turns '{ours}S1' into '{in_r}S1'.*check.names"):
+        read_table(genes.add_prefix(in_r), labels=labels.assign(sample=ours + labels["sample"]))
+
+
+def test_a_cbioportal_clinical_file(genes, labels, write, assert_same):
+    about = "#Sample Identifier,Kind\n#The sample,Its kind\n#STRING,STRING\n#1,1\n"
+    path = write(about + labels.to_csv(index=False))
+    assert_same(read_table(genes, labels=path, target="status"))
+
+
+def test_counts_of_unassigned_reads_are_no_genes(genes, labels, assert_same):
+    genes.loc["__no_feature"] = genes.loc["N_unmapped"] = range(10)
+    table = read_table(genes, labels=labels)
+    assert_same(table)
+    assert "Left out the counts of unassigned reads: '__no_feature', 'N_unmapped'." in table.notes

@@ -125,7 +125,7 @@ def test_unique_names_keep_each_first_occurrence(names):
 
 def test_a_feature_that_spells_the_class_is_pointed_out(frame):
     table = read_table(frame.assign(code=frame["status"] == "tumour"), target="status")
-    assert "Each class has a single value of 'code'" in table.notes[-1]
+    assert "Warning: each class has a single value of 'code'" in table.notes[-1]
 
 
 def test_dates_that_became_numbers_are_pointed_out(frame):
@@ -140,3 +140,25 @@ def test_a_feature_too_small_to_have_a_variance_counts_as_constant(frame, assert
 def test_a_copied_sample_is_pointed_out():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 100))[[0, 1, 2, 3, 4, 1]])
     assert "'2', '6' have the same values" in read_table(frame.assign(y=[0, 1] * 3), target="y").notes[-1]
+
+
+@pytest.mark.parametrize("name", ["X", "X.1", "V1", "...2"])
+def test_row_numbers_that_went_through_r_are_not_features(name, frame, write, assert_same):
+    frame.insert(0, name, UNORDERED)
+    assert_same(read_table(write(frame.to_csv()), target="status"))
+
+
+def test_a_measurement_named_as_r_names_row_numbers_is_a_feature(frame):
+    for columns in ({"X": frame["MYC"]}, {"V1": UNORDERED, "V2": UNORDERED}):
+        table = read_table(pd.DataFrame(columns).assign(status=frame["status"]), target="status")
+        assert table.feature_names == list(columns)
+
+
+def test_a_sample_with_no_values_is_pointed_out(frame):
+    frame.loc[3, ["TP53", "ID1", "MYC"]] = np.nan
+    assert "every value of the sample 'S3' is missing" in read_table(frame, target="status").notes[-1]
+
+
+def test_genes_in_rows_without_classes_are_sent_to_the_labels_option(genes):
+    with pytest.raises(InputError, match=r"no such column.*--labels"):
+        read_table(genes, target="status")

@@ -38,3 +38,17 @@ def test_a_sample_with_no_values_is_not_guessed_at(frame):
     frame.loc[3, WANTED] = np.nan
     with pytest.raises(InputError, match="sample 'S3'"):
         read_samples(frame, WANTED)
+
+
+def test_the_genes_names_may_follow_many_samples(write):
+    text = "".join(f"S{i}," for i in range(30)) + "gene\n" + "1," * 30 + "TP53\n" + "2," * 30 + "MYC\n"
+    assert read_samples(write(text), WANTED).X.tolist() == [[2, 1]] * 30
+
+
+def test_names_that_r_has_respelled(frame):
+    with pytest.raises(InputError, match=r"R turns 'HLA-A' into 'HLA\.A'"):
+        read_samples(frame.rename(columns={"MYC": "HLA.A"}), ["TP53", "HLA-A"])
+
+
+def test_a_feature_that_was_never_measured_is_named(frame):
+    assert "No sample has a value of 'MYC'." in read_samples(frame.assign(MYC=np.nan), WANTED).notes

@@ -1,17 +1,20 @@
 """Telling measurements from ids and descriptions."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
 
 from widebench.data.readers.limits import MAX_VALUE
-from widebench.data.readers.names import key, some
+from widebench.data.readers.names import is_blank, key, some
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.sheet import Sheet
+from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
 
-_ROW_NUMBER = re.compile(r"|unnamed: ?\d+.*|index|level_\d|row ?(number|names?)?|\.\.\.1|#", re.I)
+_ROW_NUMBER = re.compile(r"|unnamed: ?\d+.*|index|level_\d|row ?(number|names?)?|\.\.\.\d|#", re.I)
+_ROW_NAMES_READ_BY_R = re.compile(r"X(\.\d)?|V1")  # what read.csv and fread call a nameless first column
 _SAMPLE_ID = re.compile(
     r"(sample|patient|subject|participant|donor|specimen|individual|animal|mouse|record|instance)s?"
     r"[ _.-]?(id|name|no\.?|nr|number|code|#)?|(.*[ _.-])?(id|identifier|name)|barcode|accession|mrn",
@@ -33,6 +36,9 @@ def sample_id_columns(sheet: Sheet, reserved: Collection[int | None] = ()) -> li
     turned = sheet.samples_in_rows and sheet.ids is not None  # then a nameless column is a nameless gene
     found = {j for j in named if (sheet.names[j] or not turned) and not _is_empty(sheet, j)}
     found -= {j for j in found if key(sheet.names[j]) == "index" and _has_fractions(sheet, j)}
+    if not turned and "V2" not in sheet.names[:4]:
+        renamed = (j for j, name in enumerate(sheet.names[:4]) if _ROW_NAMES_READ_BY_R.fullmatch(name))
+        found.update(j for j in renamed if could_be_ids(sheet, j))
     words = np.flatnonzero(sheet.wordy())[:20]  # ids stand among the first; all the rest may be genotypes
     found.update(int(j) for j in words if len(set(sheet.column(j))) == len(sheet))
     if not turned and len(sheet) >= _FEWEST_TO_TELL and not _has_fractions(sheet, 0):
@@ -46,6 +52,15 @@ def sample_id_columns(sheet: Sheet, reserved: Collection[int | None] = ()) -> li
         return repeats, is_row_number(sheet.names[j]) and _is_numeric(sheet, j), j not in named, j
 
     return sorted(found.difference(reserved), key=preference)
+
+
+def note_repeated_ids(heading: str, ids: list[str]) -> list[str]:
+    return [
+        f"{WARNING}{heading!r} repeats {name!r}. If such samples are related, name the column with --groups, "
+        "or the scores will be too good."
+        for name, count in Counter(name for name in ids if not is_blank(name)).most_common(1)
+        if 1 < count < len(ids)  # what all samples share is the study's id
+    ]
 
 
 def is_row_number(name: str) -> bool:

@@ -56,8 +56,12 @@ def _separator(lines: list[str]) -> tuple[str, int]:
             continue
         usual, score = tally.most_common(1)[0]
         score += counts[0] == usual - 1 and (usual > 1 or separator in "\t ")  # write.table's header
-        if separator == " " and (score < len(sample) or best_score > len(sample) / 2):
-            continue
+        if separator == " ":  # words have spaces too, so every line under the title must agree
+            body = counts[counts.index(usual) :]
+            if set(body) != {usual} or not best_score <= len(sample) / 2 < score:
+                continue
+            if usual == 1 and score < len(sample):  # one column of two-word classes, under its heading
+                continue
         if score > best_score:
             best, best_score, width = separator, score, usual + 1
     return best, width

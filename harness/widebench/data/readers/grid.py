@@ -17,6 +17,7 @@ Row = tuple[int, list[str]]  # the row's number in the file, and its cells
 
 _CHUNK_CELLS = 500_000
 _TOP_ROWS = 200
+_HEADER_ROWS = 6  # cBioPortal describes the columns in four rows before it names them
 _SUMMARY_ROWS = frozenset({"total", "totals", "total:", "grandtotal", "sum", "mean", "average"})
 
 
@@ -83,7 +84,7 @@ def _header_position(top: list[Row], expected: Collection[str]) -> int:
         spanning = [
             i for i in spanning if reaches[i] > 1 or (len(top[i][1]), *reaches[i + 1 : i + 2]) == (1, 2)
         ]
-    for i in spanning[:4] if expected else ():
+    for i in spanning[:_HEADER_ROWS] if expected else ():
         cells = top[i][1]
         mostly_distinct = 2 * len(set(cells)) > reaches[i]
         if mostly_distinct and _holds_names(cells, expected, first=i == spanning[0]):

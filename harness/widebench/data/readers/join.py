@@ -4,15 +4,22 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
-from widebench.data.readers.columns import could_be_ids, features_as_columns, is_row_number, sample_id_columns
+from widebench.data.readers.columns import (
+    could_be_ids,
+    features_as_columns,
+    is_row_number,
+    note_repeated_ids,
+    sample_id_columns,
+)
 from widebench.data.readers.files import open_file, read_lines
 from widebench.data.readers.formats import TableSource, explaining_damage, read_sheet
 from widebench.data.readers.genomics import read_cls
-from widebench.data.readers.names import counted, key, matches, some, tidy
+from widebench.data.readers.names import counted, key, matches, renamed_by_r, some, tidy
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
 
@@ -44,6 +51,8 @@ def join_labels(
         about.lookup(target, "--target")
     keys = _id_candidates(about, target_column, lenient=True)
     sheet = read_sheet(data, [name for ids in keys.values() for name in ids])
+    if not _id_candidates(sheet, None) and len(sheet) == len(about):
+        keys = {j: ids for j, ids in keys.items() if j is None or not _counts_rows(about, j)}
 
     joined = _join_by_id(sheet, about, keys) if keys else None
     sheet, label_ids, id_column, rows = joined or (_check_no_ids(sheet, about), None, None, range(len(about)))
@@ -57,6 +66,8 @@ def join_labels(
 
     if joined:
         _check_repeats(about, keys[label_ids], target_column)
+    for j in () if groups else sample_id_columns(about, [target_column, label_ids]):
+        sheet.notes += note_repeated_ids(about.names[j], carried(j))
     grouping = None if group_column is None else carried(group_column)
     return Joined(sheet, carried(target_column), grouping, id_column, about.names[target_column])
 
@@ -71,6 +82,12 @@ def _id_candidates(sheet: Sheet, target: int | None, lenient: bool = False) -> d
         columns = [j for j in columns if j not in numbering]
     candidates: dict[int | None, list[str]] = {} if sheet.ids is None else {None: sheet.ids}
     return candidates | {j: sheet.column(j) for j in columns}
+
+
+def _counts_rows(sheet: Sheet, column: int) -> bool:
+    """Whether this is only the 0, 1, ... or 1, 2, ... that pandas and R write before each row."""
+    steps = sheet.values[:, column] - range(len(sheet))
+    return is_row_number(sheet.names[column]) and set(steps) in ({0}, {1})
 
 
 def _pairings(
@@ -105,6 +122,7 @@ def _join_by_id(
         raise InputError(
             f"--labels: none of the sample ids in {about.source} ({some(next(iter(keys.values())), 3)}) is "
             f"in {sheet.source}, which has columns {some(sheet.names, 3)}{in_rows}."
+            + renamed_by_r(chain(*keys.values()), sheet.names)
         )
     overlap, turned, label_ids, id_column = pairings[0]
     if any(other[0] == overlap and other[1] != turned for other in pairings):
@@ -123,11 +141,17 @@ def _join_by_id(
         raise InputError(f"{sheet.source} has several columns for the sample {twice[0]!r}. Rename them.")
 
     unlabelled = [name for name in ids if key(name) not in row_of]
+    if turned and unlabelled and not any(sheet.names):  # row numbers have met column numbers
+        raise InputError(
+            f"--labels: the ids in {about.source} match only some columns of {sheet.source}, whose rows have "
+            "no names. Give the samples the same ids in both."
+        )
     if absent := [name for name in keys[label_ids] if name and key(name) not in found]:
         if unlabelled:
             raise InputError(
                 f"--labels: the ids do not agree. {sheet.source} alone has {some(unlabelled)}, and "
                 f"{about.source} alone has {some(absent)}. Correct them, or remove either set."
+                + renamed_by_r(absent, unlabelled)
             )
         sheet.notes.append(
             f"{about.source} lists {counted(len(absent), 'sample')} with no data: {some(absent)}."

@@ -7,7 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from widebench.data.readers.columns import features_as_columns, measurements, sample_id_columns
+from widebench.data.readers.columns import (
+    features_as_columns,
+    measurements,
+    note_repeated_ids,
+    sample_id_columns,
+)
 from widebench.data.readers.files import bare_name
 from widebench.data.readers.formats import TableSource, read_sheet
 from widebench.data.readers.join import Joined, join_labels
@@ -15,11 +20,15 @@ from widebench.data.readers.limits import MIN_SPREAD
 from widebench.data.readers.names import counted, is_blank, key, make_unique, matches, some
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.sheet import Sheet
-from widebench.data.readers.table import Table
+from widebench.data.readers.table import WARNING, Table
 from widebench.errors import InputError
 
 _NO_COINCIDENCE = 100  # features, in which two samples do not agree by chance
 _SERIAL_DATES = (36_526, 51_136)  # 2000 to 2040, in a spreadsheet's count of days
+_UNASSIGNED_READS = frozenset(  # HTSeq and STAR list them among the genes, and they follow the batch
+    {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
+    | {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
+)
 
 
 def read_table(
@@ -82,6 +91,8 @@ def read_table(
     _note_giveaways(X, classes, feature_names, notes)
     _note_dates(X, feature_names, notes)
     sample_ids = [ids[i] for i in rows]
+    if X.shape[1] > 1 and (empty := [sample_ids[i] for i in np.flatnonzero(np.isnan(X).all(axis=1))]):
+        notes.append(f"{WARNING}every value of the sample {some(empty)} is missing. Remove it.")
     if not groups:
         _note_copies(X, sample_ids, notes)
     return Table(
@@ -105,7 +116,8 @@ def _own_labels(source: TableSource, target: str | None) -> tuple[Joined, int | 
             + sheet.suggestion()
         )
     sheet = _with_target_as_column(sheet, target)
-    labels, column = sheet.lookup(target, "--target")
+    advice = "" if sheet.samples_in_rows else " If another file holds the classes, name it with --labels."
+    labels, column = sheet.lookup(target, "--target", advice)
     return Joined(sheet, labels), column
 
 
@@ -126,12 +138,7 @@ def _note_ids(sheet: Sheet, id_columns: list[int], suggest_groups: bool) -> None
         names = some(sheet.names[j] or f"column {j + 1}" for j in id_columns)
         sheet.notes.append(f"Read as ids, not as features: {names}.")
     for j in id_columns if suggest_groups else ():
-        name, count = Counter(sheet.column(j)).most_common(1)[0]
-        if count > 1 and name:
-            sheet.notes.append(
-                f"{sheet.names[j]!r} repeats {name!r}. If such samples are related, name the column "
-                "with --groups, or the scores will be too good."
-            )
+        sheet.notes += note_repeated_ids(sheet.names[j], sheet.column(j))
 
 
 def _one_spelling(cells: list[str], noun: str, notes: list[str]) -> np.ndarray:
@@ -174,6 +181,9 @@ def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tupl
     free[[j for j in reserved if j is not None]] = False
     if text := [sheet.names[j] for j in np.flatnonzero(free & wordy)]:
         notes.append(f"Left out {counted(len(text), 'column')} of text: {some(text)}.")
+    if tallies := [j for j, name in enumerate(sheet.names) if name in _UNASSIGNED_READS]:
+        notes.append(f"Left out the counts of unassigned reads: {some(sheet.names[j] for j in tallies)}.")
+        free[tallies] = False
     columns = np.flatnonzero(free & ~wordy)
     X = measurements(sheet, rows, columns)
 
@@ -202,8 +212,8 @@ def _note_giveaways(X: np.ndarray, classes: np.ndarray, names: list[str], notes:
         suspects = suspects[row[suspects] == X[first[code], suspects]]
     if len(suspects):
         notes.append(
-            f"Each class has a single value of {some(names[j] for j in suspects)}. If that is a code for "
-            "the class, remove it, or the scores will mean nothing."
+            f"{WARNING}each class has a single value of {some(names[j] for j in suspects)}. If that is a "
+            "code for the class, remove it, or the scores will mean nothing."
         )
 
 
@@ -223,7 +233,7 @@ def _note_copies(X: np.ndarray, sample_ids: list[str], notes: list[str]) -> None
     for i, row in enumerate(X if X.shape[1] >= _NO_COINCIDENCE else ()):
         if (original := first.setdefault(blake2b(row.tobytes()).digest(), i)) != i:
             notes.append(
-                f"The samples {some([sample_ids[original], sample_ids[i]])} have the same values. Remove "
-                "copies, or tie them with --groups, or the scores will be too good."
+                f"{WARNING}the samples {some([sample_ids[original], sample_ids[i]])} have the same values. "
+                "Remove copies, or tie them with --groups, or the scores will be too good."
             )
             return

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 _NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"
 _COULD_BE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_NEARLY_A_NUMBER = r"^([(<>=~≈≤≥$€£+\-\s]*[\pN.,'’\s\pZ]*\pN\s*[)%€*\-]?|#[A-Z/0]+[!?])$"
+_NEARLY_A_NUMBER = r"^[(<>=~≈≤≥$€£+\-\s]*[\pN.,'’\s\pZ]*\pN\s*[)%€*\-]?$"
 _DATE = r"^\d{1,4}\.\d{1,2}\.\d{1,4}$"
 _MISSING = (
     "",
@@ -27,8 +27,9 @@ _MISSING = (
     "-",
     "--",
 )
+_ERROR_CELLS = ("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!")  # missing in a workbook too
 _SPELLED = {
-    **dict.fromkeys(_MISSING, np.nan),
+    **dict.fromkeys(_MISSING + _ERROR_CELLS, np.nan),
     **dict.fromkeys(("inf", "+inf", "infinity", "+infinity"), np.inf),
     **dict.fromkeys(("-inf", "-infinity"), -np.inf),
     "true": 1.0,

@@ -42,12 +42,14 @@ class Sheet:
             )
         return found[0] if found else None
 
-    def lookup(self, name: str, option: str) -> tuple[list[str], int | None]:
+    def lookup(self, name: str, option: str, advice: str = "") -> tuple[list[str], int | None]:
         """The cells of the annotation or column that an option names, and the column's index."""
         if found := matches(name, list(self.annotations)):
             return list(self.annotations.values())[found[0]], None
         if (index := self.find(name)) is None:
-            raise InputError(f"{option} {name!r}: {self.source} has no such column. {self.suggestion()}")
+            raise InputError(
+                f"{option} {name!r}: {self.source} has no such column. {self.suggestion()}{advice}"
+            )
         return self.column(index), index
 
     def suggestion(self) -> str:

@@ -9,6 +9,8 @@ from widebench.data.readers.names import counted, matches, some
 from widebench.data.task import Task
 from widebench.errors import InputError
 
+WARNING = "Warning: "  # begins a note that puts the scores in doubt
+
 
 @dataclass(frozen=True, eq=False)
 class Table:

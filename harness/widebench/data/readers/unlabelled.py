@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from widebench.data.readers.columns import features_as_columns, measurements, sample_id_columns
 from widebench.data.readers.formats import TableSource, read_sheet
-from widebench.data.readers.names import counted, key, make_unique, some
+from widebench.data.readers.names import counted, key, make_unique, renamed_by_r, some
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
@@ -31,6 +32,8 @@ def read_samples(source: TableSource, feature_names: Sequence[str]) -> NewSample
         raise InputError(
             f"{sheet.source} lacks {len(missing):,} of the {counted(len(feature_names), 'feature')} that "
             f"the pipeline needs: {some(missing, 20)}."
+            + (f" Its header has {some(sheet.names)}." if len(missing) == len(feature_names) else "")
+            + renamed_by_r(missing, sheet.names)
         )
     X = measurements(sheet, np.arange(len(sheet)), columns)
     ids = sheet.ids or [str(i + 1) for i in range(len(sheet))]
@@ -45,6 +48,8 @@ def read_samples(source: TableSource, feature_names: Sequence[str]) -> NewSample
         )
     if gaps.any():
         notes.append(f"Filled {counted(int(gaps.sum()), 'missing cell')} from the training samples.")
+    if len(X) > 1 and (unmeasured := list(compress(feature_names, gaps.all(axis=0)))):
+        notes.append(f"No sample has a value of {some(unmeasured)}.")
     counts = Counter(sheet.names)
     if repeated := [name for name in feature_names if counts[name] > 1]:
         notes.append(f"Matched features that share a name in their order in the file: {some(repeated)}.")
@@ -73,7 +78,7 @@ def _with_features_as_columns(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
     in_header = hits(sheet.names)
     if sheet.samples_in_rows or in_header == len(wanted):
         return sheet
-    with_words = np.flatnonzero((sheet.kinds[:, :20] == Kind.WORD).any(axis=0)).tolist()
+    with_words = np.flatnonzero((sheet.kinds == Kind.WORD).any(axis=0))[:20].tolist()
     in_rows: dict[int | None, int] = {None: hits(sheet.ids)} if sheet.ids else {}
     in_rows |= {j: hits(sheet.column(j)) for j in sorted({0, *with_words})}
     best = max(in_rows, key=lambda column: in_rows[column])
