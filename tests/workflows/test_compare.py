@@ -209,3 +209,21 @@ def test_the_default_grid_holds_the_finalists_but_spares_a_very_wide_table_svmrf
 def test_importing_the_package_is_light():
     code = "import sys, widebench; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_warning_about_the_table_follows_the_answer(tmp_path):
+    frame = planted()
+    widebench.compare(frame.assign(code=frame["y"] == frame["y"][0]), target="y", out=tmp_path, **SMALL)
+    answer = (tmp_path / "report.html").read_text().partition("<nav>")[0]
+    assert "Warning: each class has a single value of &#39;code&#39;" in answer
+
+
+def test_few_groups_are_admitted():
+    result = widebench.compare(planted(n=36).assign(site=np.arange(36) // 12), "y", groups="site", **SMALL)
+    assert "There are only 3 groups" in repr(result)
+
+
+def test_each_tasks_best_feature_is_at_the_top():
+    features = widebench.compare(planted("abc"), target="y", **SMALL).features
+    assert features["task"][:3].tolist() == ["table: a", "table: b", "table: c"]
+    assert features["FSCORE"][:3].tolist() == [1, 1, 1]

@@ -25,7 +25,7 @@ def frequencies(
     """A row per task and chosen feature, with the share of folds in which each selector chose it.
 
     ``names`` gives the features' names by task and column. The best pipeline's selector, if it has one,
-    comes first and orders the rows.
+    comes first and orders the rows. The tasks take turns, so that the top of the table shows them all.
     """
     selections = cells.dropna(subset="selected").drop_duplicates(
         ["task", "repeat", "fold", "resample_before", "reducer"]
@@ -45,5 +45,7 @@ def frequencies(
             part.insert(0, winner, part.pop(winner))
         part.insert(0, "feature", [name_of[column] for column in part.index])
         part.insert(0, "task", task)
-        parts.append(part)
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["task", "feature"])
+        parts.append(part.reset_index(drop=True))
+    if not parts:
+        return pd.DataFrame(columns=["task", "feature"])
+    return pd.concat(parts).sort_index(kind="stable", ignore_index=True)

@@ -60,6 +60,7 @@ def rank(cells: pd.DataFrame, tasks: Sequence[Json], seed: int) -> Ranking:
             "positive": task["positive"],
             "n_positive": int(made.truth.sum()),
             "n_samples": len(made.truth),
+            **({"n_groups": n} if (n := len(set(made.units))) < len(made.truth) else {}),
             **_scores(score["mcc"][best], estimate),
             "best_on_this_task": str(usable[int(score["mcc"].round(10).argmax())]),
         }

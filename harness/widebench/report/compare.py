@@ -10,6 +10,7 @@ from widebench.analysis.chosen_features import selector_name
 from widebench.analysis.leaderboard import Ranking
 from widebench.analysis.ranks import CONFIGURATION
 from widebench.data.readers.names import counted
+from widebench.data.readers.table import WARNING
 from widebench.methods import NONE, label
 from widebench.report.charts import GREY, PALETTE, heat_map, new_figure, plain
 from widebench.report.page import Block, Chart, Page, Section, Table, Text
@@ -22,26 +23,28 @@ _FEW_SAMPLES = 10
 _SHORTLIST = 8
 
 
-def answer(summary: Json) -> list[str]:
-    """The finding in plain words."""
+def answer(summary: Json, notes: Sequence[str] = ()) -> list[str]:
+    """The finding in plain words, with any of the reader's ``notes`` that put it in doubt."""
     best, tasks = Configuration(**summary["best"]), summary["tasks"]
     mean = f" averaged over {len(tasks)} tasks" if len(tasks) > 1 else ""
     expected = (
         f"{summary['mcc_corrected']:.2f}{mean} "
         f"(95% interval {summary['mcc_low']:.2f} to {summary['mcc_high']:.2f})"
     )
-    tried = counted(summary["n_configurations"], "pipeline")
+    tried = summary["n_configurations"]
+    among = f", the best of {tried} pipelines," if tried > 1 else ""
+    scored = f"{best}{among} scored {summary['mcc']:.2f} in cross-validation"
     if not summary["beats_chance"]:
         lines = [
             f"Nothing beats chance: the corrected MCC is {expected}, and guessing scores 0.",
-            f"{best} leads the {tried} with a cross-validated MCC of {summary['mcc']:.2f}, which luck could "
-            "explain. Either there is no signal, or there are too few samples to show it.",
+            f"{scored}, which luck could explain. Either there is no signal, or there are too few samples "
+            "to show it.",
         ]
     else:
+        allowance = "; the expected figure allows for the winner's luck" if tried > 1 else ""
         lines = [
             f"Use {best}. On new samples like these, expect an MCC of {expected}.",
-            f"It scored {summary['mcc']:.2f} in cross-validation; the expected figure allows for its being "
-            f"the best of {tried}. An MCC of 1 is perfect, and 0 is chance.",
+            f"{scored}{allowance}. An MCC of 1 is perfect, and 0 is chance.",
             *_rivals(summary),
         ]
         if len(tasks) > 1:
@@ -49,12 +52,21 @@ def answer(summary: Json) -> list[str]:
             lines.append(f"Expect {_listed(each, 12)}.")
         if at_chance := [task["task"] for task in tasks if not task["beats_chance"]]:
             lines.append(f"It does not beat chance on: {_listed(at_chance)}.")
-    fewest = min(min(task["n_positive"], task["n_samples"] - task["n_positive"]) for task in tasks)
-    if fewest < _FEW_SAMPLES:
-        lines.append(f"A class has only {fewest} samples, so every figure here, the interval too, is rough.")
+    lines[1:1] = dict.fromkeys(note for note in notes if note.startswith(WARNING))
+    lines += _scarcity(tasks)
     if summary["failed"]:
         lines.append(f"{counted(len(summary['failed']), 'pipeline')} failed; the report gives the reasons.")
     return lines
+
+
+def _scarcity(tasks: Sequence[Json]) -> list[str]:
+    samples = min(min(task["n_positive"], task["n_samples"] - task["n_positive"]) for task in tasks)
+    groups = min(task.get("n_groups", _FEW_SAMPLES) for task in tasks)
+    if groups < _FEW_SAMPLES:
+        return [f"There are only {groups} groups, too few to trust the interval or the verdict on chance."]
+    if samples < _FEW_SAMPLES:
+        return [f"A class has only {samples} samples, so every figure here, the interval too, is rough."]
+    return []
 
 
 def _rivals(summary: Json) -> list[str]:
@@ -96,7 +108,7 @@ def compare_page(
     grid = Chart("heat_map", _heat_map(ranking.leaderboard), "Each pair's MCC, with its best resampling.")
     return Page(
         f"Which pipeline suits {_listed(tables)}?",
-        answer(ranking.summary),
+        answer(ranking.summary, notes),
         [
             Section("Leaderboard", [_shortlist(ranking.leaderboard), standing, grid]),
             Section("What to expect", expectation),
@@ -113,7 +125,8 @@ def _shortlist(leaderboard: pd.DataFrame) -> Table:
     top = leaderboard.head(_SHORTLIST)
     shown = top.filter(["mcc", "auc", "average_rank", "against_best"])
     shown.insert(0, "pipeline", [str(Configuration(*row)) for row in top[CONFIGURATION].to_numpy()])
-    return Table("shortlist", shown, "The leading pipelines, before correction.", headline=_SHORTLIST)
+    order = " by average rank" if "average_rank" in shown else ""
+    return Table("shortlist", shown, f"The leading pipelines{order}, before correction.", headline=_SHORTLIST)
 
 
 def _heat_map(leaderboard: pd.DataFrame) -> Figure:
@@ -129,7 +142,8 @@ def _intervals(tasks: pd.DataFrame) -> Figure:
     axes.axvline(0, color=GREY, linestyle=":", label="chance")
     axes.errorbar(centre, rows, xerr=spread, fmt="o", capsize=4, label="corrected, with 95% interval")
     axes.plot(tasks["mcc"], rows, "D", color=PALETTE[1], fillstyle="none", zorder=3, label="cross-validated")
-    axes.set_yticks(rows, [plain(name if len(name) < 30 else f"…{name[-28:]}") for name in tasks["task"]])
+    names = tasks["task" if len(tasks) > 1 else "positive"]
+    axes.set_yticks(rows, [plain(name if len(name) < 30 else f"…{name[-28:]}") for name in names])
     axes.set(xlabel="MCC", xlim=(min(0, tasks["mcc_low"].min()) - 0.05, 1.05), ylim=(len(tasks) - 0.5, -0.5))
     figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
     return figure
@@ -138,7 +152,9 @@ def _intervals(tasks: pd.DataFrame) -> Figure:
 def _features(features: pd.DataFrame, best: Configuration) -> list[Block]:
     if features.empty:
         return []
-    caption = "The share of folds in which each selector chose each feature."
+    caption = "The share of folds in which each selector chose each feature. Ties are in the file's order."
+    if features["task"].nunique() == 1:  # its name would fill a phone's screen
+        features = features[[*features.columns.drop("task"), "task"]]
     in_use = selector_name(*best[:2]) in features
     advice = Text(
         (

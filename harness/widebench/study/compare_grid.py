@@ -54,6 +54,7 @@ def check_table(table: Table, positive: str | None) -> None:
             f"{table.name} has {len(table.X):,} samples, and compare takes at most {MAX_SAMPLES:,}. "
             "If these rows are features, name the samples' classes with --labels."
         )
+    advice = " Merge or remove it, or set one other class against the rest with --positive."
     for name in table.positives(positive):
         inside = table.labels == name
         for members, called in ((inside, f"the class {name!r}"), (~inside, f"all classes but {name!r}")):
@@ -62,6 +63,7 @@ def check_table(table: Table, positive: str | None) -> None:
                     f"{table.name}: {called} has {counted(int(members.sum()), 'sample')} "
                     f"({some(np.array(table.sample_ids)[members].tolist())}), too few to cross-validate. "
                     f"A class needs at least {_FEWEST_IN_A_CLASS}."
+                    + (advice if len(table.class_counts) > 2 else "")
                 )
             if table.groups is not None and len(set(table.groups[members])) < 2:
                 raise InputError(

@@ -14,7 +14,7 @@ from widebench.analysis.chosen_features import chosen_columns, frequencies
 from widebench.analysis.leaderboard import Ranking, rank
 from widebench.data.microarrays import microarray
 from widebench.data.readers import Table, TableSource, read_table
-from widebench.data.readers.names import make_unique
+from widebench.data.readers.names import counted, make_unique
 from widebench.errors import InputError
 from widebench.names import choose
 from widebench.report.compare import OPTIONAL_TABLES, TABLES, answer, compare_page
@@ -195,7 +195,7 @@ def run_compare(
                 {"name": task.name, "positive": positive, "table": number, "units": resampling_units(task)}
             )
             remarks.append(
-                f"Task {task.name!r}: {positive!r} is positive; {len(configurations)} pipelines, "
+                f"Task {task.name!r}: {positive!r} is positive; {counted(len(configurations), 'pipeline')}, "
                 f"{plan.repeats} × {folds}-fold cross-validation."
             )
     for line in remarks:
