@@ -43,6 +43,8 @@ def test_compare_then_predict(cli, tmp_path):
     for arguments, message in [
         ((out, tmp_path / "short.csv"), "lacks 1 of the 5 features that the pipeline needs: 'g3'"),
         ((out, tmp_path / "short.csv", "--out", tmp_path / "short.csv"), "would overwrite"),
+        ((out, tmp_path / "new.tsv", "--out", tmp_path / "calls.xlsx"), "written as CSV"),
+        ((tmp_path / "new.tsv", out), "The folder comes first"),
         ((tmp_path, tmp_path / "new.tsv"), "pipeline.zip does not exist"),
     ]:
         refused = cli("predict", *arguments)

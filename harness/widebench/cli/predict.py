@@ -27,6 +27,10 @@ def predict(
     from widebench.report.tables import write_csv
     from widebench.study.pipeline_file import load_pipeline
 
+    if out and out.suffix.lower() in (".tsv", ".txt", ".xlsx", ".xls", ".gz") and not out.is_dir():
+        raise InputError(f"--out {out}: predictions are written as CSV. Name a .csv file or a folder.")
+    if run.is_file() and file.is_dir():
+        raise InputError(f"The folder comes first: widebench predict {file} {run}")
     destination = out if out is None or out.suffix.lower() == ".csv" else out / "predictions.csv"
     if destination and destination.resolve() == file.resolve():
         raise InputError(f"--out would overwrite {file}. Choose another path.")
