@@ -227,3 +227,13 @@ def test_each_tasks_best_feature_is_at_the_top():
     features = widebench.compare(planted("abc"), target="y", **SMALL).features
     assert features["task"][:3].tolist() == ["table: a", "table: b", "table: c"]
     assert features["FSCORE"][:3].tolist() == [1, 1, 1]
+
+
+def test_a_rare_class_that_is_mostly_found_beats_chance():
+    frame = pd.DataFrame({"g0": np.r_[np.arange(6) + 500, np.arange(74)], "y": ["well"] * 80})
+    frame.loc[[0, 1, 2, 3, 4, 5, 30, 60], "y"] = "sick"
+    result = widebench.compare(
+        frame, target="y", reducers="none", classifiers="c45", resamplers="none", jobs=1
+    )
+    assert "Use C4.5" in repr(result)
+    assert "The interval reaches 0, but" in repr(result)

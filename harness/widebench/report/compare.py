@@ -47,6 +47,8 @@ def answer(summary: Json, notes: Sequence[str] = ()) -> list[str]:
             f"{scored}{allowance}. An MCC of 1 is perfect, and 0 is chance.",
             *_rivals(summary),
         ]
+        if summary["mcc_low"] <= 0:
+            lines.insert(2, "The interval reaches 0, but an exact test shows that this is not guessing.")
         if len(tasks) > 1:
             each = [f"{task['mcc_corrected']:.2f} on {task['task']}" for task in tasks]
             lines.append(f"Expect {_listed(each, 12)}.")
