@@ -36,9 +36,10 @@ swarm-wide: $(ENV)
 	$(WIDEBENCH) replicate --tasks Colon,SRBCT_1,SRBCT_4 --reducers none,mmc,svmrfe,fscore,pso,abc,iwo,ba,gwo \
 	  --out results/swarm-wide
 
-# One fold cannot judge a distribution, so the first command ends with five methods "not run".
+# One fold cannot judge a distribution, so the first command exits with 1 for five methods "not run".
 parity-full: $(ENV)
-	-$(WIDEBENCH) parity $(FULL_WIDTH) --folds 1 --out results/parity-full
+	$(WIDEBENCH) parity $(FULL_WIDTH) --folds 1 --out results/parity-full || [ $$? = 1 ]
+	! grep ,fail, results/parity-full/summary.csv
 	$(WIDEBENCH) parity $(FULL_WIDTH) --folds 10 --methods fscore,mmc,svmrfe,ros,knn,svmg \
 	  --out results/parity-finalists
 	$(FILL_TABLES)

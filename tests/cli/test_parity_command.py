@@ -9,6 +9,8 @@ from widebench import r
 from widebench.parity import recordings, units
 from widebench.parity.recordings import Recordings
 from widebench.parity.subjects import SUBJECTS
+from widebench.report.parity import TABLES
+from widebench.study.preprocess import Standardiser
 
 QUICK = ("--tasks", "Colon", "--folds", 1, "--jobs", 1)
 
@@ -36,6 +38,8 @@ def test_every_port_matches_the_recordings_without_r(cli, tmp_path, without_r):
     assert "Rdimtools" in json.loads((tmp_path / "run.json").read_text())["versions"]
     assert set(pd.read_csv(tmp_path / "engine_bayes.csv")["engine"]) == {"native", "r"}
     assert len(ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase")) == len(SUBJECTS)
+
+    assert {path.stem for path in tmp_path.glob("*.csv")} <= set(TABLES)
 
     page = (tmp_path / "report.html").read_bytes()
     assert cli("report", tmp_path).returncode == 0
@@ -92,6 +96,26 @@ def test_an_edited_port_is_never_judged_by_its_stored_output(cli, tmp_path, monk
     assert (computed(), computed()) == (3, 0)
     monkeypatch.setattr("widebench.workflows.parity.source_digest", lambda engine: "edited")
     assert computed() == 3
+
+
+@pytest.mark.r
+def test_r_runs_again_when_its_input_changes(cli, tmp_path, monkeypatch):
+    command = ("parity", "--methods", "ros", *QUICK, "--out", tmp_path)
+    monkeypatch.setattr(units, "_predictions", lambda stages, data: {})
+    assert cli(*command).returncode == 0
+    scale = Standardiser.transform
+    monkeypatch.setattr(Standardiser, "transform", lambda self, X: 2 * scale(self, X))
+    assert cli(*command).returncode == 0
+    assert json.loads((tmp_path / "run.json").read_text())["units_reused"] == 0
+
+
+def test_the_results_never_replace_the_table(cli, tmp_path):
+    table = tmp_path / "summary.csv"
+    content = "a,b,kind\n" + "".join(f"{row % 5}.5,{row % 7},{'xy'[row % 2]}\n" for row in range(12))
+    table.write_text(content)
+    run = cli("parity", table, "--target", "kind", "--methods", "rus", "--out", tmp_path)
+    assert (run.returncode, table.read_text()) == (2, content)
+    assert "would overwrite" in run.stderr
 
 
 @pytest.mark.r

@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from widebench.classification import RandomForest
 from widebench.methods import METHODS
-from widebench.reduction import LEA, MDS, MMC, PCA, SNE, FisherScore, RandomProjection
+from widebench.reduction import LEA, LSLS, MDS, MMC, PCA, SAVE, SNE, FisherScore, RandomProjection
 from widebench.reduction.base import Embedding
 from widebench.resampling import SMOTE, RandomOverSampler
 from widebench.selection import SVMRFE
@@ -48,6 +48,22 @@ class GaussianStandIn(LEA):
         return Embedding(np.random.default_rng(0).normal(size=(data.n_rows, width)))
 
 
+class RandomFeatures(LSLS):
+    def _rdimtools(self, data, labels, width):
+        return np.random.default_rng(data.rows.view(np.uint64)[0]).permutation(data.n_features)[:width]
+
+
+class PadsWithZeros(SAVE):
+    def _rdimtools(self, data, labels, width):
+        found = super()._rdimtools(data, labels, width)
+        return replace(found, components=found.components * found.determined[:, None])
+
+
+class InflatesNullColumns(MMC):
+    def transform(self, X):
+        return super().transform(X) * np.where(self.determined_, 1, 1000)
+
+
 FAULTS = {
     "n for n - 1 in a scale": ("mds", lambda s: DividesByN(s.nonlinear, "rdimtools")),
     "n for n - 1 in a variance": ("nbayes", lambda s: GaussianNB(var_smoothing=0)),
@@ -65,6 +81,9 @@ FAULTS = {
     "shifted stream in SMOTE": ("smote", lambda s: SMOTE(random_state=s.seed + 1)),
     "shifted stream in the forest": ("rf", lambda s: RandomForest(random_state=s.seed + 1)),
     "a stand-in for noise": ("lea", lambda s: GaussianStandIn(s.nonlinear, "rdimtools")),
+    "a stand-in for a noisy choice": ("lsls", lambda s: RandomFeatures(s.kept, "rdimtools")),
+    "arbitrary columns left empty": ("save", lambda s: PadsWithZeros(s.linear, "rdimtools")),
+    "arbitrary columns too large": ("mmc", lambda s: InflatesNullColumns(s.linear)),
     "a port that stops": ("pca", lambda s: PCA(0)),
 }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from baycomp import CorrelatedTTest, SignedRankTest
+from baycomp.single import Posterior
 from numpy.typing import ArrayLike, NDArray
 
 from widebench.errors import InputError
@@ -64,8 +65,9 @@ def over_tasks(first: ArrayLike, second: ArrayLike, names: tuple[str, str], rope
 
 
 def within_task(
-    first: ArrayLike, second: ArrayLike, names: tuple[str, str], runs: int, rope: float = ROPE
+    first: ArrayLike, second: ArrayLike, names: tuple[str, str], runs: float, rope: float = ROPE
 ) -> Comparison:
-    """The correlated t test on the fold scores of ``runs`` repeats of cross-validation."""
-    p_first, p_equivalent, p_second = CorrelatedTTest.probs(*_checked(first, second), rope, runs)
+    """The correlated t test on the fold scores of ``runs`` repeats of cross-validation, whole or not."""
+    statistics = CorrelatedTTest.compute_statistics(*_checked(first, second), runs)
+    p_first, p_equivalent, p_second = Posterior(*statistics, rope).probs()
     return Comparison(*names, "correlated t", float(p_first), float(p_equivalent), float(p_second))

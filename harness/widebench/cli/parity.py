@@ -48,7 +48,8 @@ def parity(
 ) -> None:
     """Check each port against R. Exits with 1 if one fails or could not be run."""
     from widebench.data.readers import read_table
-    from widebench.study.run import Execution
+    from widebench.report.parity import TABLES
+    from widebench.study.run import Execution, protect_inputs
     from widebench.workflows.parity import Settings, run_parity
 
     table = None
@@ -58,6 +59,7 @@ def parity(
         if tasks is not None:
             raise InputError("Give either a FILE or --tasks, not both.")
         table = read_table(file, target=target, labels=labels)
+        protect_inputs([file, labels], out, TABLES)
         for line in table.describe():
             say(line)
     settings = Settings(

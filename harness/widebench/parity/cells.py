@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from widebench.data.task import Task
-from widebench.methods import ENGINES, METHODS, NONE
+from widebench.methods import ENGINES, METHODS, NONE, ids
 from widebench.parity.evidence import Design, Evidence
 from widebench.parity.outputs import Output, observe
 from widebench.parity.stages import first_difference
@@ -32,11 +32,11 @@ def cell_rows(evidence: Evidence) -> list[Json]:
                     "fold": fold,
                     "engine": engine,
                     **Configuration(trial.probe.before, reducer, NONE, classifier)._asdict(),
-                    "status": "ok",
+                    "status": "ok" if classifier in side[trial].downstream else "failed",
                     "truth": evidence.truth[trial.task, trial.number],
-                    "predictions": predictions,
+                    "predictions": side[trial].downstream.get(classifier),
                 }
-                for classifier, predictions in side[trial].downstream.items()
+                for classifier in (ids("classifier") if kind == "reducer" else [trial.method])
             ]
     return rows
 

@@ -35,5 +35,4 @@ def _p_equivalent(port: pd.Series, in_r: pd.Series) -> float:
     if len(port) < 2:
         return np.nan
     # Every fold counts as half of a 2-fold repeat. That overstates the correlation between tasks' folds.
-    paired = len(port) - len(port) % 2
-    return within_task(port.iloc[:paired], in_r.iloc[:paired], ("port", "R"), paired // 2).p_equivalent
+    return within_task(port, in_r, ("port", "R"), len(port) / 2).p_equivalent

@@ -1,7 +1,8 @@
 """Deciding which trials to run, and collecting both sides' outputs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from math import ceil
 
@@ -14,7 +15,7 @@ from widebench.numerics.arrays import Indices
 from widebench.parity.outputs import Output
 from widebench.parity.rules import difference
 from widebench.parity.subjects import Subject
-from widebench.parity.trials import Trial, truth
+from widebench.parity.trials import Trial, prepare, truth
 
 FOLDS = 6
 NOISE_FOLDS = 30
@@ -36,6 +37,12 @@ class Design:
 
     def spread(self, total: int) -> list[tuple[str, int]]:
         return list(product([task.name for task in self.tasks], range(ceil(total / len(self.tasks)))))
+
+    def input_digests(self, trials: Iterable[Trial]) -> dict[Trial, str]:
+        """A hash of each trial's input, which the methods of a fold share."""
+        tasks = {task.name: task for task in self.tasks}
+        digest = cache(lambda trial: prepare(trial, tasks[trial.task], self.seed).digest)
+        return {trial: digest(replace(trial, method="")) for trial in trials}
 
 
 @dataclass(frozen=True)

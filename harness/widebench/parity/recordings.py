@@ -11,7 +11,7 @@ from widebench.errors import InputError
 from widebench.parity.evidence import Design, Evidence, Outputs
 from widebench.parity.outputs import ABSENT, Output
 from widebench.parity.subjects import Subject
-from widebench.parity.trials import Trial, prepare
+from widebench.parity.trials import Trial
 from widebench.parity.verdicts import NOT_RUN, Check, judge
 from widebench.study.store import to_json
 from widebench.study.unit import Json
@@ -22,15 +22,10 @@ RECORDED_FOLDS = 3
 
 
 def _identities(trials: Iterable[Trial], design: Design) -> dict[Trial, Json]:
-    tasks = {task.name: task for task in design.tasks}
-    digests: dict[tuple, str] = {}
-    identities = {}
-    for trial in trials:
-        same_input = (trial.task, trial.number, trial.probe, trial.rerun, trial.draw)
-        if same_input not in digests:
-            digests[same_input] = prepare(trial, tasks[trial.task], design.seed).digest
-        identities[trial] = {**asdict(trial), "seed": design.seed, "input_sha256": digests[same_input]}
-    return identities
+    return {
+        trial: {**asdict(trial), "seed": design.seed, "input_sha256": digest}
+        for trial, digest in design.input_digests(trials).items()
+    }
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ class Difference(NamedTuple):
 
 
 _OTHER_SHAPE = Difference(np.inf, 1, 1)
+# The size of R's arbitrary columns differs by up to a factor of four between its own runs.
+SIZE_FACTOR = 10
 
 
 def difference(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | None = None) -> Difference:
@@ -74,6 +76,9 @@ def _matrices(ours: Output, theirs: Output, agreement: Agreement, rerun: Output 
     loose = _up_to_sign(again, target) > tolerance
     error, compared = float(errors[~loose].max(initial=0)), int(np.sum(~loose))
     if loose.any():
+        for rows in (slice(len(theirs.train)), slice(len(theirs.train), None)):
+            if _size_gap(again[rows, loose], target[rows, loose]) <= tolerance:
+                error = max(error, _size_gap(port[rows, loose], target[rows, loose]))
         # A repeated eigenvalue fixes a subspace if not its basis: on all rows, or on the training rows alone.
         for rows in (slice(len(theirs.train)), slice(None)):
             block = target[rows, loose]
@@ -90,6 +95,17 @@ def _up_to_sign(ours: Floats, theirs: Floats) -> Floats:
 
 def _up_to_basis(ours: Floats, theirs: Floats) -> float:
     return float(np.abs(ours @ orthogonal_procrustes(ours, theirs)[0] - theirs).max())
+
+
+def _size_gap(ours: Floats, theirs: Floats) -> float:
+    """The difference of two blocks' root mean squares, or 0 if they are within ``SIZE_FACTOR``."""
+    small, large = sorted(float(np.sqrt(np.mean(block**2))) for block in (ours, theirs))
+    return large - small if large > SIZE_FACTOR * small else 0.0
+
+
+def shared_choice(ours: Indices, theirs: Indices) -> float:
+    """The share of the features that R ranks which the other side ranks too."""
+    return float(np.mean(ours[theirs > 0] > 0))
 
 
 def standard_errors_apart(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series:

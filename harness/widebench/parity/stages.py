@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable
 from dataclasses import asdict, dataclass, replace
 
+import numpy as np
+
 from widebench.data.task import Task
 from widebench.methods import METHODS, NONE, Agreement, Rule
 from widebench.parity.outputs import Output, observe
@@ -36,10 +38,11 @@ def _how(id: str, ours: Output, theirs: Output) -> str:
     agreement = METHODS[id].agreement
     if agreement and agreement.rule == Rule.IN_DISTRIBUTION:
         return "rounding noise"
-    if theirs.test is None or theirs.ranks is not None:
+    if theirs.train is None or theirs.test is None or theirs.ranks is not None:
         return "other output"
     if difference(ours, theirs, signless).error <= _ROUNDING:
-        return "signs only"
+        sizes = np.abs(theirs.train).max(axis=0)  # a classifier may rescale a column that is only rounding
+        return "signs only" if sizes.min() > _ROUNDING * sizes.max() else "signs, and columns of rounding"
     # With the port as the rerun, the columns that count as compared are those on which the two agree.
     _, alike, total = difference(ours, theirs, replace(signless, rule=Rule.DETERMINED_PART), ours)
     return "another basis" if alike == total else f"{total - alike} of {total} columns"
@@ -62,7 +65,7 @@ class TraceUnit:
         return SERIAL if self.configuration.reducer == "autoencoder" else None
 
     def spec(self) -> Json:
-        return asdict(self)
+        return asdict(self) | {"protocol": self.protocol.of_one_fold()}
 
     def compute(self, task: Task) -> Json:
         native = Stages(task, self.protocol, split(task, self.protocol, self.repeat, self.fold), "native")

@@ -46,7 +46,7 @@ def carry_out(subject: Subject, trial: Trial, prepared: Prepared, estimator: Any
             stages = replace(prepared.stages, engine=engine)
             output = replace(output, downstream=_predictions(stages, output.passed_on(prepared.data)))
     if trial.rerun is not None and subject.is_noise:
-        return replace(output, train=None, test=None, ranks=None)
+        return replace(output, train=None, test=None)
     if trial.rerun is not None and output.ranks is not None:
         return replace(output, train=None, test=None, ranks=output.ranks[np.argsort(prepared.column_order)])
     return output
@@ -63,7 +63,8 @@ def _predictions(stages: Stages, data: Fold) -> dict[str, Indices]:
 @cache
 def source_digest(engine: str) -> str:
     """A hash of the code behind an engine, so that an edited port is never judged by its stored output."""
-    files = sorted(Path(widebench.__file__).parent.rglob("*.R" if engine == "r" else "*.py"))
+    patterns = ("r/**/*.R", "r/*.py", "methods.py") if engine == "r" else ("**/*.py",)
+    files = sorted(path for pattern in patterns for path in Path(widebench.__file__).parent.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
@@ -73,6 +74,7 @@ class TrialUnit:
     engine: str
     seed: int
     source: str
+    input_sha256: str
     r_versions: dict[str, str] | None = None
     time_limit: float | None = None
 

@@ -1,18 +1,21 @@
 """From a method's evidence to its verdict."""
 
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 
 import numpy as np
+import pandas as pd
 
 from widebench.methods import Rerun, Rule, label
 from widebench.parity.equivalence import equivalence
 from widebench.parity.evidence import LEAST_NOISE_FOLDS, NOISE_DRAWS, Evidence
 from widebench.parity.outputs import REFUSED, Output
-from widebench.parity.rules import Difference, difference, standard_errors_apart
+from widebench.parity.rules import Difference, difference, shared_choice, standard_errors_apart
 from widebench.parity.subjects import Subject
 from widebench.parity.trials import Trial
 
 PASS, FAIL, NOT_RUN = "pass", "fail", "not run"
+_RECURRING = "share of the features that R chooses again"
 
 
 @dataclass(frozen=True)
@@ -151,14 +154,17 @@ def _in_distribution(check: Check, subject: Subject, evidence: Evidence, trials:
     classifiers = paired.index[paired >= LEAST_NOISE_FOLDS]
     if classifiers.empty:
         return replace(check, note=f"A distribution needs at least {LEAST_NOISE_FOLDS} folds.")
-    apart = standard_errors_apart(ours[classifiers], theirs[classifiers])
+    ours, theirs = (side[classifiers].rename(columns=_mcc_of) for side in (ours, theirs))
+    if not (recurring := _recurring_features(evidence, disturbed)).empty:
+        ours[_RECURRING], theirs[_RECURRING] = recurring["port"], recurring["r"]
+    apart = standard_errors_apart(ours, theirs)
     draws = [
         evidence.scores(evidence.r, [trial for trial in disturbed if trial.draw == draw])
         for draw in range(NOISE_DRAWS)
     ]
     own = float(standard_errors_apart(*draws).max())
     worst, failed = apart.idxmax(), apart.max() > check.tolerance
-    means = f"Mean MCC of {label(worst)}: {ours[worst].mean():.3f}, against {theirs[worst].mean():.3f} in R."
+    means = f"Mean {worst}: {ours[worst].mean():.3f}, against {theirs[worst].mean():.3f} in R."
     return replace(
         check,
         verdict=FAIL if failed else PASS,
@@ -168,6 +174,25 @@ def _in_distribution(check: Check, subject: Subject, evidence: Evidence, trials:
         folds=int(paired.max()),
         note=means if failed else "",
     )
+
+
+def _mcc_of(classifier: str) -> str:
+    return f"MCC of {label(classifier)}"
+
+
+def _recurring_features(evidence: Evidence, trials: list[Trial]) -> pd.DataFrame:
+    """By fold, how much of each side's choice recurs in another of R's draws. Empty but for a selector.
+
+    Random features classify about as well as a noisy selector's, so the scores cannot tell them apart.
+    """
+    rows = []
+    for trial, other in permutations(trials, 2):
+        if replace(trial, draw=other.draw) == other and (again := evidence.r[other].ranks) is not None:
+            choices = (evidence.port[trial].ranks, evidence.r[trial].ranks)
+            shares = (np.nan if ranks is None else shared_choice(ranks, again) for ranks in choices)
+            rows.append((trial.task, trial.number, *shares))
+    frame = pd.DataFrame(rows, columns=["task", "number", "port", "r"])
+    return frame.dropna().groupby(["task", "number"]).mean()
 
 
 def _known_failure(subject: Subject, evidence: Evidence, trials: list[Trial]) -> str:

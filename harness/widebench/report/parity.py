@@ -10,8 +10,18 @@ from widebench.methods import Rerun
 from widebench.parity.verdicts import FAIL, NOT_RUN, Check
 from widebench.report.page import Block, Section, Table, Text
 
+# What a run writes, and must not write over a user's table.
+TABLES = (
+    "summary",
+    "parity",
+    "equivalence",
+    "recordings",
+    "engine_ranks",
+    "engine_bayes",
+    "engine_differences",
+)
 _FIRST = ["method", "rule", "error", "tolerance", "r_vs_r", "verdict"]
-_MORE = ["p_equivalent", "port_seconds", "r_seconds", "folds", "share_compared"]
+_MORE = ["share_compared", "p_equivalent", "port_seconds", "r_seconds", "folds"]
 _RERUNS = [f"r_{rerun}" for rerun in Rerun]
 
 
@@ -23,7 +33,7 @@ def checks_frame(checks: Sequence[Check]) -> pd.DataFrame:
 
 def summary_frame(checks: Sequence[Check]) -> pd.DataFrame:
     """The columns that fit a terminal or a page of the docs."""
-    return checks_frame(checks)[[*_FIRST, *_MORE[:3]]]
+    return checks_frame(checks)[[*_FIRST, *_MORE[:4]]]
 
 
 def _sentences(checks: Sequence[Check], what: str, against: str) -> list[str]:
@@ -47,11 +57,12 @@ def methods_section(checks: Sequence[Check]) -> Section:
         "The error is the worst fold's share of differing labels or ranks, or its largest difference "
         "relative to R's largest entry. For a method that is equal in distribution, it is the worst "
         "classifier's difference in mean MCC, in standard errors. R against itself (r vs r) is the same "
-        "measure between two runs of R. Times are CPU seconds to fit one fold and apply it to the test rows."
+        "measure between two runs of R. The share compared leaves out what R does not repeat, of which only "
+        "the size is checked. Times are CPU seconds to fit one fold and apply it to the test rows."
     )
     details = (
-        "The same with every kind of rerun (input disturbed by 1e-13, columns permuted, another seed), the "
-        "share of the output that R repeats, and each tolerance's reason."
+        "The same with every kind of rerun (input disturbed by 1e-13, columns permuted, another seed), and "
+        "each tolerance's reason."
     )
     return Section(
         "Method by method",

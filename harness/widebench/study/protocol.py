@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,10 @@ class Protocol:
             value = getattr(self, name)
             if value is not None and value < least:
                 raise InputError(f"{name} must be at least {least}, not {value}.")
+
+    def of_one_fold(self) -> dict[str, Any]:
+        """The settings that decide a fold's result: all but how many repeats there are."""
+        return {name: value for name, value in asdict(self).items() if name != "repeats"}
 
 
 class Configuration(NamedTuple):

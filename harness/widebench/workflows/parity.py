@@ -109,7 +109,8 @@ def _side(
 ) -> Side:
     def compute(trials: list[Trial]) -> list[Output]:
         units = [
-            TrialUnit(each, engine, design.seed, source_digest(engine), versions, limit) for each in trials
+            TrialUnit(trial, engine, design.seed, source_digest(engine), digest, versions, limit)
+            for trial, digest in design.input_digests(trials).items()
         ]
         records = run.compute(engine, units, design.tasks) if units else []
         return [Output.from_json(result) for _, result in records]
@@ -140,7 +141,7 @@ def _save(
     run.save("equivalence", [list(row) for table in tables for row in table.itertuples(index=False)])
     run.save("columns", design.tasks[0].X.shape[1])
     rows = cell_rows(evidence)
-    if len({row["engine"] for row in rows}) == 2:
+    if len({row["engine"] for row in rows if row["status"] == "ok"}) == 2:
         run.save("cells", rows)
         run.save("partings", list(trace(evidence, design, first_differing_cells(pd.DataFrame(rows))).items()))
 
