@@ -218,9 +218,12 @@ def label(id: str) -> str:
     return NONE if id == NONE else METHODS[id].label
 
 
+def r_factory(id: str) -> Factory:
+    if (factory := METHODS[id].r) is None:
+        raise InputError(f"{label(id)} has no R original. Run it with --engine native.")
+    return factory
+
+
 def build(id: str, engine: str, setup: Setup) -> Any:
     """An unfitted estimator."""
-    factory = METHODS[id].r if engine == "r" else METHODS[id].native
-    if factory is None:
-        raise InputError(f"{label(id)} has no R original. Run it with --engine native.")
-    return factory(setup)
+    return (r_factory(id) if engine == "r" else METHODS[id].native)(setup)

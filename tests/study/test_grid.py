@@ -5,6 +5,7 @@ import pytest
 from imblearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from widebench import r
 from widebench.classification import NearestNeighbor
 from widebench.data.microarrays import load_task
 from widebench.data.task import Task
@@ -88,3 +89,18 @@ def test_widths():
     for bad in ("0", "101%", "half", ""):
         with pytest.raises(InputError, match="Cannot keep"):
             parse_widths(bad)
+
+
+@pytest.mark.r
+def test_a_missing_java_is_not_stored_for_good(monkeypatch):
+    r.shutdown()
+    monkeypatch.setattr("widebench.r.h2o.find_java", lambda: None)
+    unit, _ = grid_units([COLON], [Configuration("none", "autoencoder", "none", "knn")], ONCE, "r")
+    result = unit.compute(COLON)
+    assert result["retry"]
+    assert "needs Java" in result["cells"][0]["error"]
+
+
+def test_more_repeats_leave_a_width_unit_s_key_alone():
+    first, second = (WidthUnit("Colon", Protocol(repeats=repeats), 0, 0, ("n",)) for repeats in (1, 2))
+    assert first.spec() == second.spec()

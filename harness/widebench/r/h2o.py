@@ -9,7 +9,7 @@ import shutil
 import socket
 import time
 
-from widebench.r.worker import RCrash, RError, Worker, r_environment
+from widebench.r.worker import RCrash, Worker, r_environment
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 300
@@ -24,7 +24,7 @@ def start_h2o(worker: Worker, jar: str) -> int:
     """Start a one-node h2o that ends with the worker, and return its port."""
     java = find_java()
     if java is None:
-        raise RError("The autoencoder needs Java. `widebench doctor` says how to install it.")
+        raise RCrash("The autoencoder needs Java. `widebench doctor` says how to install it.")
     port = _free_port_pair()
     nodes, ready = worker.scratch / "h2o-nodes", worker.scratch / f"h2o-ready-{port}"
     nodes.write_text(f"{LOOPBACK}:{port}\n")

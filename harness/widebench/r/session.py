@@ -45,11 +45,11 @@ def call(function: str, *arguments: Any, packages: Sequence[str] = ()) -> Any:
     return _value(answer)
 
 
-def _value(answer: dict[str, Any]) -> Any:
+def _value(answer: dict[str, Any], failure: type[RError] = RError) -> Any:
     for message in answer["warnings"]:
         warnings.warn(message, RWarning, stacklevel=3)
     if answer["error"]:
-        raise RError(answer["error"][0])
+        raise failure(answer["error"][0])
     return answer["value"]
 
 
@@ -61,10 +61,10 @@ def _ready_worker(packages: Sequence[str]) -> Worker:
         worker = _session.worker = Worker()
     for package in ("base", *packages):
         if package not in worker.loaded:
-            (folder,) = _value(worker.ask("load_package", (package,), _START_LIMIT))
+            (folder,) = _value(worker.ask("load_package", (package,), _START_LIMIT), RCrash)
             if package == "h2o":
                 port = start_h2o(worker, f"{folder}/java/h2o.jar")
-                _value(worker.ask("connect_h2o", (LOOPBACK, port), _START_LIMIT))
+                _value(worker.ask("connect_h2o", (LOOPBACK, port), _START_LIMIT), RCrash)
             worker.loaded.add(package)
     return worker
 

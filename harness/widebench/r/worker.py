@@ -23,7 +23,7 @@ class RError(RuntimeError):
 
 
 class RCrash(RError):
-    """R or Java ended, or Java failed, which may not happen a second time."""
+    """R, Java or a package did not start, or ended, which may not happen a second time."""
 
 
 class RTimeout(RError):

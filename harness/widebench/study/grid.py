@@ -13,7 +13,7 @@ import pandas as pd
 from widebench import r
 from widebench.data.task import Task
 from widebench.errors import InputError
-from widebench.methods import METHODS, NONE, label
+from widebench.methods import METHODS, NONE, r_factory
 from widebench.study.protocol import Configuration, Protocol, Split, split, splits
 from widebench.study.stages import METHOD_FAILURES, Fold, Stages
 from widebench.study.unit import SERIAL, Json, Record
@@ -50,9 +50,8 @@ class GridUnit:
         return None if self.cost > _OWN_BATCH_COST else (self.repeat, self.fold, self.resample_before)
 
     def spec(self) -> Json:
-        spec = asdict(self)
-        spec.update(spec.pop("protocol"))
-        del spec["repeats"], spec["time_limit"]  # neither changes a finished cell
+        spec = asdict(self) | self.protocol.of_one_fold()
+        del spec["protocol"], spec["time_limit"]  # the limit changes no finished cell
         return spec
 
     def compute(self, task: Task) -> Json:
@@ -139,8 +138,7 @@ def _checked_r_versions(used: set[str], protocol: Protocol) -> dict[str, str]:
             f"R computes only the rdimtools variant. Run {protocol.variant} with --engine native."
         )
     for id in sorted(used):
-        if METHODS[id].r is None:
-            raise InputError(f"{label(id)} has no R original. Run it with --engine native.")
+        r_factory(id)
     try:
         return r.r_versions()
     except r.RError as error:

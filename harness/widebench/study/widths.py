@@ -38,7 +38,7 @@ class WidthUnit:
     batch = None
 
     def spec(self) -> Json:
-        return asdict(self)
+        return asdict(self) | {"protocol": self.protocol.of_one_fold()}
 
     def compute(self, task: Task) -> Json:
         stages = Stages(task, self.protocol, split(task, self.protocol, self.repeat, self.fold), "native")
