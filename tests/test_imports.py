@@ -1,8 +1,6 @@
-"""Imports point one way, and the command line starts light."""
+"""Imports point one way."""
 
 import ast
-import subprocess
-import sys
 from pathlib import Path
 
 import widebench
@@ -48,20 +46,3 @@ def test_imports_point_one_way():
 
 def test_only_the_r_engine_imports_rpy2():
     assert {part for part, name in imports() if name[0] == "rpy2"} == {"r"}
-
-
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "widebench", "--help"]
-    run = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()}
-    assert "typer" in imported
-    assert not imported & {
-        "numpy",
-        "scipy",
-        "pandas",
-        "sklearn",
-        "numba",
-        "matplotlib",
-        "rpy2",
-        "distributed",
-    }

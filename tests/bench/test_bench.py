@@ -84,11 +84,11 @@ def test_a_method_that_refuses_its_fold_is_recorded():
     assert "too small for SMOTE" in result["error"]
 
 
-def test_the_command_times_ports_and_peers_and_resumes(cli, tmp_path):
+def test_the_command_times_ports_and_peers_afresh_each_time(cli, tmp_path):
     command = ("bench", "--parts", "classifiers,scaling", "--methods", "knn,nbayes", "--against", "sklearn")
-    for n_computed in (8, 0):
-        assert cli(*command, "--max-features", 50, "--out", tmp_path).returncode == 0
-        assert json.loads((tmp_path / "run.json").read_text())["units_computed"] == n_computed
+    for _ in range(2):
+        assert cli(*command, "--max-features", 50, "--seed", -1, "--out", tmp_path).returncode == 0
+        assert json.loads((tmp_path / "run.json").read_text())["units_computed"] == 8
     measured = pd.read_csv(tmp_path / "bench.csv")
     assert set(measured["status"]) == {"ok"}
     assert set(measured["n_columns"]) == {50, 500}

@@ -18,6 +18,7 @@ from widebench.bench.peers import PEERS
 from widebench.data.task import Task
 from widebench.methods import METHODS, Setup, build
 from widebench.numerics.arrays import Floats
+from widebench.numerics.rng import MAX_SEED
 from widebench.reduction import clear_memo
 from widebench.study.protocol import Protocol, split
 from widebench.study.stages import Fold, Stages
@@ -53,14 +54,14 @@ def measure(job: Job, task: Task) -> Json:
         result: Json = receiver.recv()
     except EOFError:
         process.join()
-        return {"status": "failed", "error": f"The process ended with {process.exitcode}.", "retry": True}
+        return {"status": "failed", "error": f"The process ended with {process.exitcode}."}
     process.join()
     return result
 
 
 def widened(X: Floats, times: int, seed: int) -> Floats:
     """``X`` and further copies of it side by side, each with its rows shuffled so that no column repeats."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(seed % 2**32)
     return np.hstack([X, *(random.permutation(X) for _ in range(times - 1))])
 
 
@@ -74,8 +75,7 @@ def _measure_here(job: Job, task: Task, sender: Connection) -> None:
         with threadpool_limits(1), r.time_limit(job.r_limit) if job.r_limit else nullcontext():
             result |= _least_time(job, data)
     except (r.RError, ValueError) as error:
-        mendable = job.engine == "r" and bool(r.missing_packages(job.method))
-        result |= {"status": "failed", "error": str(error), "retry": mendable}
+        result |= {"status": "failed", "error": str(error)}
     r.shutdown()
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     sender.send(result | {"peak_mb": max(usage.ru_maxrss for usage in usages) * _BYTES_PER_RSS_UNIT / 1e6})
@@ -114,7 +114,7 @@ def _least_time(job: Job, data: Fold) -> Json:
 def _estimator(job: Job, data: Fold, run: int = 0) -> Any:
     # A new seed for each run, or the R engine would answer from the model that it last fitted.
     n_rows, n_features = data.X_train.shape
-    setup = Setup(n_rows, n_features, seed=job.seed + run)
+    setup = Setup(n_rows, n_features, seed=(job.seed + run) % MAX_SEED)
     return PEERS[job.method](setup) if job.engine == "sklearn" else build(job.method, job.engine, setup)
 
 

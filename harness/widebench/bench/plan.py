@@ -1,5 +1,6 @@
 """What is timed: the parts of the benchmark, and the units of work that they stand for."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
@@ -41,11 +42,15 @@ PARTS = {
 
 @dataclass(frozen=True)
 class Timing:
-    """The unit of work: one job. Timings run one at a time, so that none disturbs another."""
+    """The unit of work: one job. Timings run one at a time, so that none disturbs another.
+
+    ``planned`` is in the key so that none is reused: a ratio needs both its times from one run.
+    """
 
     part: str
     job: Job
     r_versions: Mapping[str, str] = field(default_factory=dict)
+    planned: float = field(default_factory=time.time)
     cost = 1.0
     batch = SERIAL
 
@@ -54,7 +59,7 @@ class Timing:
         return PARTS[self.part].task
 
     def spec(self) -> Json:
-        return {"part": self.part, **asdict(self.job), "r_versions": dict(self.r_versions)}
+        return {"part": self.part, **asdict(self.job), "r_versions": self.r_versions, "planned": self.planned}
 
     def compute(self, task: Task) -> Json:
         return measure(self.job, task)

@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-HEAVY = {"numpy", "scipy", "pandas", "sklearn", "imblearn", "numba", "matplotlib", "pyarrow", "rpy2", "dask"}
+HEAVY = {
+    "numpy",
+    "scipy",
+    "pandas",
+    "sklearn",
+    "imblearn",
+    "numba",
+    "matplotlib",
+    "pyarrow",
+    "rpy2",
+    "distributed",
+}
 
 
 def heavy_imports(*arguments: str) -> list[str]:

@@ -4,35 +4,17 @@ import os
 import platform
 from pathlib import Path
 
-import pandas as pd
-from matplotlib.figure import Figure
-
 from widebench import r
 from widebench.bench import tables
-from widebench.bench.measure import ENOUGH_SECONDS, MOST_RUNS
 from widebench.bench.plan import PARTS, PORTS, timings
 from widebench.bench.start_up import heavy_imports
 from widebench.data.microarrays import load_task
 from widebench.errors import InputError
-from widebench.methods import NONE, label
+from widebench.methods import NONE
 from widebench.names import choose
-from widebench.report.charts import MARKERS, new_figure
-from widebench.report.page import Block, Chart, Page, Section, Table, Text, write_page
-from widebench.report.tables import cell_text
+from widebench.report.bench import bench_page
+from widebench.report.page import Page, write_page
 from widebench.study.run import Execution, StoredRun, open_run, read_run
-
-_ENGINE_NAMES = {"native": "port", "r": "R", "sklearn": "scikit-learn peer"}
-_METHOD = (
-    "Each time is CPU time on one thread, for what the study asks of a method in one fold: fit on the "
-    "training rows at the paper's widths, then reduce or classify the test rows. A small untimed run comes "
-    f"first. The time is the least of up to {MOST_RUNS} runs, which stop once they total "
-    f"{ENOUGH_SECONDS:g} s. R's time leaves out its start-up and the transfer of data; where R was stopped "
-    "at the limit, its time and ratio are lower bounds. A peer is the nearest method in scikit-learn or "
-    "imbalanced-learn and does not give R's results; SpectralEmbedding and TSNE cannot place test rows, so "
-    "they only fit. Memory is the peak of the largest process, interpreter and data included; each "
-    "measurement has fresh processes. The widened fold is ten copies of the real one side by side, nine of "
-    "them with their rows shuffled."
-)
 
 
 def run_bench(
@@ -46,7 +28,7 @@ def run_bench(
     seed: int,
     execution: Execution,
 ) -> Page:
-    """Take the timings that ``out`` lacks, and write its tables and report."""
+    """Take the timings, and write their tables and report into ``out``."""
     part_names = choose(PARTS if parts is None else parts, PARTS, "part")
     ids = choose(PORTS if methods is None else methods, PORTS, "method")
     rivals = choose(against, ["r", "sklearn", NONE], "rival")
@@ -84,67 +66,6 @@ def publish(stored: StoredRun, out: Path) -> Page:
     measured = tables.measurements([record for name in parts for record in stored.records(name)])
     full_size = stored.settings["max_features"] is None
     judged = tables.targets(measured, stored.saved("heavy_imports"), full_size=full_size)
-    summaries = [_part_table(measured, name) for name in parts]
-    summaries.append(Table("targets", judged, "The speed targets", headline=len(judged)))
-    failed = measured[measured["status"] == "failed"]
-    failures = [
-        Text(f"{label(row.method)} ({row.engine}) failed: {row.error}") for row in failed.itertuples()
-    ]
-
-    page = Page(
-        "Speed and memory",
-        _answer(judged, len(measured), len(failed), stored.saved("without_r")),
-        [
-            Section("Targets", summaries[len(parts) :]),
-            *(
-                Section(PARTS[name].title, [table, *_chart(measured, name)])
-                for name, table in zip(parts, summaries, strict=False)
-            ),
-            Section("Method", [Text(_METHOD), Table("bench", measured, "Every timing", keys=tables.KEYS)]),
-            Section("Failures", failures),
-        ],
-    )
+    page = bench_page(parts, measured, judged, stored.saved("without_r"))
     write_page(page, out, stored.info)
     return page
-
-
-def _answer(judged: pd.DataFrame, n_timings: int, n_failed: int, without_r: str | None) -> list[str]:
-    decided = judged[judged["verdict"] != tables.NOT_JUDGED]
-    unmet = decided[decided["verdict"] != "met"]
-    lines = [
-        f"Of the {len(decided)} target(s) that this run can judge, it meets {len(decided) - len(unmet)}. "
-        "A speed target needs its whole part at full width, beside its rival.",
-        *(
-            f"{row.verdict.capitalize()}: {row.work} is {cell_text(row.measured)} ({row.basis}), "
-            f"against {row.target}."
-            for row in unmet.itertuples()
-        ),
-        f"{n_timings - n_failed} timings were taken, and {n_failed} failed.",
-    ]
-    return [*lines, f"R was not timed. {without_r}"] if without_r else lines
-
-
-def _part_table(measured: pd.DataFrame, name: str) -> Table:
-    frame = tables.side_by_side(measured, name)
-    shapes = measured.loc[measured["part"] == name, ["n_rows", "n_columns"]].dropna().drop_duplicates()
-    sizes = " and ".join(f"{rows:.0f} × {columns:,.0f}" for rows, columns in shapes.to_numpy())
-    return Table(name, frame, f"{PARTS[name].title}: {PARTS[name].task}, {sizes}", headline=len(frame))
-
-
-def _chart(measured: pd.DataFrame, name: str) -> list[Block]:
-    timed = measured[(measured["part"] == name) & (measured["seconds"] > 0)]
-    if timed["engine"].nunique() < 2 or timed["method"].nunique() < 2:
-        return []
-    return [Chart(name, _dot_plot(timed), "CPU seconds for one fold, on a logarithmic scale")]
-
-
-def _dot_plot(timed: pd.DataFrame) -> Figure:
-    seconds = timed.pivot(index="method", columns="engine", values="seconds").loc[timed["method"].unique()]
-    figure, axes = new_figure(7, 1.2 + 0.28 * len(seconds))
-    for (engine, title), marker in zip(_ENGINE_NAMES.items(), MARKERS, strict=False):
-        if engine in seconds:
-            axes.plot(seconds[engine].to_numpy(), list(map(label, seconds.index)), marker, label=title)
-    axes.set(xscale="log", xlabel="CPU seconds", ylim=(len(seconds) - 0.5, -0.5))
-    axes.grid(alpha=0.3)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    return figure

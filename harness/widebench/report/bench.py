@@ -1,0 +1,95 @@
+"""The benchmark's report."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from widebench.bench import tables
+from widebench.bench.measure import ENOUGH_SECONDS, MOST_RUNS
+from widebench.bench.plan import PARTS
+from widebench.methods import label
+from widebench.report.charts import MARKERS, new_figure
+from widebench.report.page import Block, Chart, Page, Section, Table, Text
+from widebench.report.tables import cell_text
+
+_ENGINE_NAMES = {"native": "port", "r": "R", "sklearn": "scikit-learn peer"}
+_METHOD = (
+    "Each time is CPU time on one thread, for what the study asks of a method in one fold: fit on the "
+    "training rows at the paper's widths, then reduce or classify the test rows. A small untimed run comes "
+    f"first. The time is the least of up to {MOST_RUNS} runs, which stop once they total "
+    f"{ENOUGH_SECONDS:g} s. R's time leaves out its start-up and the transfer of data; where R was stopped "
+    "at the limit, its time and ratio are lower bounds. A peer is the nearest method in scikit-learn or "
+    "imbalanced-learn and does not give R's results; SpectralEmbedding and TSNE cannot place test rows, so "
+    "they only fit. Memory is the peak of the largest process, interpreter and data included; each "
+    "measurement has fresh processes. The widened fold is ten copies of the real one side by side, nine of "
+    "them with their rows shuffled."
+)
+
+
+def bench_page(
+    parts: Sequence[str], measured: pd.DataFrame, judged: pd.DataFrame, without_r: str | None
+) -> Page:
+    """``without_r`` says why R was not timed, if it was asked for."""
+    summaries = [_part_table(measured, name) for name in parts]
+    summaries.append(Table("targets", judged, "The speed targets", headline=len(judged)))
+    failed = measured[measured["status"] == "failed"]
+    failures = [
+        Text(f"{label(row.method)} ({row.engine}) failed: {row.error}") for row in failed.itertuples()
+    ]
+
+    return Page(
+        "Speed and memory",
+        _answer(judged, len(measured), len(failed), without_r),
+        [
+            Section("Targets", summaries[len(parts) :]),
+            *(
+                Section(PARTS[name].title, [table, *_chart(measured, name)])
+                for name, table in zip(parts, summaries, strict=False)
+            ),
+            Section("Method", [Text(_METHOD), Table("bench", measured, "Every timing", keys=tables.KEYS)]),
+            Section("Failures", failures),
+        ],
+    )
+
+
+def _answer(judged: pd.DataFrame, n_timings: int, n_failed: int, without_r: str | None) -> list[str]:
+    decided = judged[judged["verdict"] != tables.NOT_JUDGED]
+    unmet = decided[decided["verdict"] != "met"]
+    lines = [
+        f"Of the {len(decided)} target(s) that this run can judge, it meets {len(decided) - len(unmet)}. "
+        "A speed target needs its whole part at full width, beside its rival.",
+        *(
+            f"{row.verdict.capitalize()}: {row.work} is {cell_text(row.measured)} ({row.basis}), "
+            f"against {row.target}."
+            for row in unmet.itertuples()
+        ),
+        f"{n_timings - n_failed} timings were taken, and {n_failed} failed.",
+    ]
+    return [*lines, f"R was not timed. {without_r}"] if without_r else lines
+
+
+def _part_table(measured: pd.DataFrame, name: str) -> Table:
+    frame = tables.side_by_side(measured, name)
+    shapes = measured.loc[measured["part"] == name, ["n_rows", "n_columns"]].dropna().drop_duplicates()
+    sizes = " and ".join(f"{rows:.0f} × {columns:,.0f}" for rows, columns in shapes.to_numpy())
+    return Table(name, frame, f"{PARTS[name].title}: {PARTS[name].task}, {sizes}", headline=len(frame))
+
+
+def _chart(measured: pd.DataFrame, name: str) -> list[Block]:
+    timed = measured[(measured["part"] == name) & (measured["seconds"] > 0)]
+    if timed["engine"].nunique() < 2 or timed["method"].nunique() < 2:
+        return []
+    return [Chart(name, _dot_plot(timed), "CPU seconds for one fold, on a logarithmic scale")]
+
+
+def _dot_plot(timed: pd.DataFrame) -> Figure:
+    seconds = timed.pivot(index="method", columns="engine", values="seconds").loc[timed["method"].unique()]
+    figure, axes = new_figure(7, 1.2 + 0.28 * len(seconds))
+    for (engine, title), marker in zip(_ENGINE_NAMES.items(), MARKERS, strict=False):
+        if engine in seconds:
+            axes.plot(seconds[engine].to_numpy(), list(map(label, seconds.index)), marker, label=title)
+    axes.set(xscale="log", xlabel="CPU seconds", ylim=(len(seconds) - 0.5, -0.5))
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure
