@@ -97,13 +97,15 @@ def _setting_text(value: Any) -> str:
 
 def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     """Write ``report.html`` and its files. ``run_info`` is the content of ``run.json``."""
-    images = {}
+    images, written = {}, []
     for block in page.blocks:
         if isinstance(block, Table):
+            written += [f"{block.name}.csv", f"latex/{block.name}.tex"]
             _write(out / "latex" / f"{block.name}.tex", latex(block.frame).encode())
             ordered = block.frame.sort_values(list(block.keys)) if block.keys else block.frame
             write_csv(ordered, out / f"{block.name}.csv")
         elif isinstance(block, Chart):
+            written.append(f"figures/{block.name}.svg")
             svg = _svg(block.figure)
             _write(out / "figures" / f"{block.name}.svg", svg)
             images[block.name] = base64.b64encode(svg).decode()
@@ -120,3 +122,14 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
         page=page, images=images, run=run_info, max_rows=MAX_ROWS_SHOWN
     )
     _write(out / "report.html", html.encode())
+    _remove_leftovers(out, run_info["command"], written)
+
+
+def _remove_leftovers(out: Path, command: str, written: Sequence[str]) -> None:
+    """Delete what this command wrote here last time and not now, lest it pass for a result of this run."""
+    ledger = out / f".{command}.written"
+    before = ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else []
+    for path in (*out.glob("*.csv"), *out.glob("latex/*.tex"), *out.glob("figures/*.svg")):
+        if (name := path.relative_to(out).as_posix()) in before and name not in written:
+            path.unlink()
+    ledger.write_text("\n".join(written), encoding="utf-8")
