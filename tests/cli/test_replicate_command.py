@@ -26,6 +26,7 @@ def test_the_whole_paper_on_a_small_slice(variant, cli, tmp_path):
     claims = pd.read_csv(tmp_path / "claims.csv", index_col="id")
     assert list(claims.index) == [f"W{number}" for number in range(1, 8)]
     assert claims.loc["W7", "verdict"] == "inconclusive"
+    assert claims["evidence"].str.endswith("only 2 of the 14 tasks; on only the first 60 columns").all()
     assert {"figure2.svg", "figure3.svg"} <= {path.name for path in (tmp_path / "figures").iterdir()}
 
 

@@ -128,7 +128,13 @@ def _speed(r_at_full_width: WideResults | None) -> list[Part]:
     ]
 
 
-def judge(results: WideResults, r_at_full_width: WideResults | None) -> list[Claim]:
+def judge(results: WideResults, in_r: WideResults | None, max_features: int | None = None) -> list[Claim]:
+    """The verdicts of one run. Where it is smaller than the paper's, each one's evidence says so."""
+    limits = []
+    if len(results.tasks) < len(TASK_NAMES):
+        limits.append(f"on only {len(results.tasks)} of the {len(TASK_NAMES)} tasks")
+    if max_features:
+        limits.append(f"on only the first {max_features} columns")
     parts = {
         "W1": _place(results, "knn", "mmc", 1),
         "W2": _place(results, "svmg", NONE, 2),
@@ -136,9 +142,9 @@ def judge(results: WideResults, r_at_full_width: WideResults | None) -> list[Cla
         "W4": _resampling(results),
         "W5": finalist_parts(results.finalists),
         "W6": _metrics_alike(results),
-        "W7": _speed(r_at_full_width),
+        "W7": _speed(None if max_features else in_r),
     }
     return [
-        Claim(id, verdict(holds for holds, _ in found), "; ".join(text for _, text in found))
+        Claim(id, verdict(holds for holds, _ in found), "; ".join([*(text for _, text in found), *limits]))
         for id, found in parts.items()
     ]

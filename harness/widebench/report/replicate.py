@@ -62,8 +62,9 @@ def agreement_answer(results: WideResults) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def claims_section(claims: Sequence[Claim]) -> Section:
-    table = Table("claims", pd.DataFrame(claims), "The verdict on each claim.", headline=len(claims))
+def claims_section(claims: Sequence[Claim], headline: bool) -> Section:
+    shown = len(claims) if headline else 0
+    table = Table("claims", pd.DataFrame(claims), "The verdict on each claim.", headline=shown)
     return Section("The paper's claims", [*(Text(f"{id}. {text}") for id, text in STATEMENTS.items()), table])
 
 

@@ -63,7 +63,10 @@ def run_replicate(settings: Settings, out: Path, execution: Execution) -> Page:
         ids("classifier") if settings.classifiers is None else settings.classifiers, "classifier"
     )
     protocol = Protocol(settings.seed, settings.repeats, width=settings.width, variant=variant)
-    tasks, missing = available_tasks(settings.tasks, settings.max_features)
+    tasks, missing = available_tasks(settings.tasks, None)
+    if settings.max_features and all(task.X.shape[1] <= settings.max_features for task in tasks):
+        settings = replace(settings, max_features=None)  # it cuts nothing, so the run is at full width
+    tasks = [task.first_columns(settings.max_features) for task in tasks]
     names = [task.name for task in tasks]
     settings = replace(
         settings, tasks=names, reducers=reducers, classifiers=classifiers, engine=engine, variant=variant
@@ -111,7 +114,7 @@ def publish(stored: StoredRun, out: Path) -> Page:
     write_csv(scores[[*CELL_KEYS, "status", *METRICS]], out / "scores.csv")
     by_engine = {engine: WideResults(part) for engine, part in scores.groupby("engine")}
     results = next(iter(by_engine.values()))
-    claims = judge(results, None if stored.settings["max_features"] else by_engine.get("r"))
+    claims = judge(results, by_engine.get("r"), stored.settings["max_features"])
     both = len(by_engine) > 1
     traced = stored.records("where they part")
     partings = {Configuration(*spec["configuration"]): result["stage"] for spec, result in traced}
@@ -126,7 +129,7 @@ def publish(stored: StoredRun, out: Path) -> Page:
             *failure_sentences(scores),
         ],
         [
-            sections.claims_section(claims),
+            sections.claims_section(claims, headline=not stored.settings["max_features"]),
             sections.ranks_section(results),
             sections.finalists_section(results),
             *([engines_section(scores, partings)] if both else []),
