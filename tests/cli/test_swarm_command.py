@@ -89,3 +89,11 @@ def test_bad_input_is_refused_before_any_work(cli, catalogue, tmp_path, argument
     refused = cli("swarm", *arguments, *chosen, "--out", tmp_path / "out")
     assert refused.returncode == 2 and message in refused.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_class_of_one_sample_is_said_to_be_untested(cli, table, tmp_path):
+    frame = pd.read_csv(table)
+    frame.loc[0, "kind"] = "lone"
+    frame.to_csv(table, index=False)
+    options = ("--optimisers", "iwo", "--option", "iwo.max_seeds=1e30", "--out", tmp_path / "out")
+    assert "'lone' has one sample" in cli("swarm", table, "--target", "kind", *QUICK, *options).stdout

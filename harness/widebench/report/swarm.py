@@ -62,14 +62,17 @@ def study_page(
     return Page("Swarm feature selection", answer, sections)
 
 
-def table_page(searches: pd.DataFrame, description: Sequence[str], feature_names: Sequence[str]) -> Page:
-    """The searches on a user's table."""
+def table_page(
+    searches: pd.DataFrame, description: Sequence[str], feature_names: Sequence[str], untested: Sequence[str]
+) -> Page:
+    """The searches on a user's table. ``untested`` are its classes of one sample."""
     protocols = _by_protocol(searches)
     n_test, n_runs = searches.n_test.iloc[0], searches.run.nunique()
     answer = [
         *_gains(protocols),
         f"These figures rest on {counted(n_runs, 'split')} with {counted(n_test, 'test row')}, where one "
         f"row is worth {1 / n_test:.3f}. More --runs make them steadier.",
+        *(f"The class {name!r} has one sample, so the accuracy says nothing about it." for name in untested),
     ]
     chosen = searches[["protocol", "optimiser", "selected"]].explode("selected").astype({"selected": int})
     counts = chosen.groupby(["protocol", "selected", "optimiser"]).size().unstack(fill_value=0)

@@ -33,6 +33,7 @@ def run_swarm_on_table(table: Table, design: Design, out: Path, execution: Execu
     with open_run(out, "swarm", {"table": table.name, **asdict(design)}, execution) as run:
         run.compute("searches", search_units(tasks, design), tasks)
         run.save("table", {"description": table.describe(), "feature_names": table.feature_names})
+        run.save("untested", [name for name, count in table.class_counts.items() if count == 1])
     return publish(read_run(out), out)
 
 
@@ -41,7 +42,7 @@ def publish(stored: StoredRun, out: Path) -> Page:
     searches = results(stored.records("searches"))
     claims = judge_claims(searches)
     if table := stored.saved("table"):
-        page = table_page(searches, **table)
+        page = table_page(searches, **table, untested=stored.saved("untested") or [])
         write_csv(claims, out / "claims.csv")  # one table settles none of them, so the page leaves them out
     else:
         page = study_page(searches, claims, results(stored.records("timings")), stored.saved("missing"))

@@ -33,7 +33,7 @@ class InvasiveWeeds(Optimiser):
     def step(self, search: Search, iteration: int, n_iterations: int) -> None:
         n_weeds = len(self.positions)
         n_seeds = self.min_seeds + (self.max_seeds - self.min_seeds) * standing(self.fitness)
-        parents = np.repeat(np.arange(n_weeds), n_seeds.astype(int))[:n_weeds]
+        parents = np.repeat(np.arange(n_weeds), np.minimum(n_seeds, n_weeds).astype(int))[:n_weeds]
         seeds = search.rng.standard_normal(self.positions.shape, dtype=np.float32)
         seeds *= self.spread * self.shrink**iteration
         seeds += self.positions[parents]
