@@ -33,8 +33,7 @@ widths parity swarm bench: $(ENV)
 	$(FILL_TABLES)
 
 swarm-wide: $(ENV)
-	$(WIDEBENCH) replicate --tasks Colon,SRBCT_1,SRBCT_4 --reducers none,mmc,svmrfe,fscore,pso,abc,iwo,ba,gwo \
-	  --out results/swarm-wide
+	$(WIDEBENCH) replicate --reducers none,mmc,svmrfe,fscore,pso,abc,iwo,ba,gwo --out results/swarm-wide
 
 # One fold cannot judge a distribution, so the first command exits with 1 for five methods "not run".
 parity-full: $(ENV)
