@@ -41,12 +41,13 @@ class Output:
     downstream: dict[str, Indices] = field(default_factory=dict)
     seconds: float = np.nan
     implementation: str = ""
+    r_warning: str = ""
     failure: str = ""
     error: str = ""
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
-        fields = {name: stored[name] for name in cls.__dataclass_fields__}
+        fields = {name: stored[name] for name in cls.__dataclass_fields__ if name in stored}
         fields |= {name: np.array(stored[name]) for name in _ARRAYS if stored[name] is not None}
         fields["downstream"] = {id: np.array(labels) for id, labels in stored["downstream"].items()}
         return cls(**fields)

@@ -10,7 +10,7 @@ from widebench.methods import METHODS, NONE, Agreement, Rule
 from widebench.parity.outputs import Output, observe
 from widebench.parity.rules import difference
 from widebench.study.protocol import Configuration, Protocol, split
-from widebench.study.stages import METHOD_FAILURES, Fold, Stages
+from widebench.study.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
 from widebench.study.unit import SERIAL, Json
 
 NO_SINGLE_STAGE = "none alone: rounding adds up"
@@ -71,11 +71,12 @@ class TraceUnit:
         native = Stages(task, self.protocol, split(task, self.protocol, self.repeat, self.fold), "native")
         in_r = replace(native, engine="r")
         try:
-            stage = first_difference(
-                native,
-                self.configuration,
-                lambda id, stage, data: observe(in_r.estimator(id, stage, data), data),
-            )
+            with kept_r_warnings():  # the cell itself has reported them
+                stage = first_difference(
+                    native,
+                    self.configuration,
+                    lambda id, stage, data: observe(in_r.estimator(id, stage, data), data),
+                )
         except METHOD_FAILURES as error:
             return {"stage": f"not traced: {error}", "retry": True}
         return {"stage": stage}

@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-import warnings
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -21,7 +20,7 @@ from widebench.parity.outputs import CRASHED, REFUSED, TIMED_OUT, Output, observ
 from widebench.parity.subjects import SUBJECTS, Subject, estimator_of
 from widebench.parity.trials import Prepared, Trial, prepare
 from widebench.reduction import clear_memo
-from widebench.study.stages import METHOD_FAILURES, Fold, Stages
+from widebench.study.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
 from widebench.study.unit import SERIAL, Json
 
 _MISHAPS: dict[type, str] = {r.RCrash: CRASHED, r.RTimeout: TIMED_OUT}
@@ -31,14 +30,14 @@ def carry_out(subject: Subject, trial: Trial, prepared: Prepared, estimator: Any
     """An estimator's output and time, and what the classifiers of ``engine`` predict from it."""
     clear_memo()
     started, r_started = time.process_time(), r.seconds_used()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", r.RWarning)
+    with kept_r_warnings() as warned:
         try:
             output = observe(estimator, prepared.data)
         except METHOD_FAILURES as error:
             failure = _MISHAPS.get(type(error), REFUSED)
             return Output(failure=failure, error=str(error) or type(error).__name__)
-        output = replace(output, seconds=r.seconds_used() - r_started or time.process_time() - started)
+        seconds = r.seconds_used() - r_started or time.process_time() - started
+        output = replace(output, seconds=seconds, r_warning=" ".join(warned))
 
         if output.train is None and output.labels is not None:
             return replace(output, downstream={trial.method: output.labels})

@@ -91,6 +91,7 @@ def judge(subject: Subject, evidence: Evidence) -> Check:
     timed = [trial for trial in gated if trial.rerun is None and trial.probe == subject.probes[0]]
     probabilities = equivalence(subject, evidence)["p_equivalent"]
     remarks = [*causes, _known_failure(subject, evidence, trials), _implementation(evidence, trials)]
+    remarks += sorted({f"R warned: {text}" for trial in trials if (text := in_r[trial].r_warning)})
     return replace(
         check,
         verdict=verdict,
@@ -104,7 +105,7 @@ def judge(subject: Subject, evidence: Evidence) -> Check:
 def _excused(subject: Subject, port: Output, in_r: Output) -> bool:
     """R's refusal of a fold leaves no gap if the port refuses it too, or if it is R's known failure.
 
-    Where R's output is rounding noise, so is a stray NaN that stops it. The verdict still needs enough folds.
+    Nor if R's output is rounding noise, which can hold a NaN. The verdict still needs enough other folds.
     """
     return in_r.failure == REFUSED and bool(port.error or subject.known_failure or subject.is_noise)
 

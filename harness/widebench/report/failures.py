@@ -32,4 +32,6 @@ def failures_section(cells: pd.DataFrame) -> Section:
     table = failed.agg(cells=("task", "size"), tasks=("task", lambda names: ", ".join(sorted(set(names)))))
     caption = "Failed cells. A configuration with one has no mean score on that task, and ranks last there."
     blocks: list[Block] = [Text("No cell failed.")] if table.empty else []
-    return Section("Failures", [*blocks, Table("failures", table, caption)])
+    warned = cells[["reducer", "r_warnings"]].explode("r_warnings").dropna().drop_duplicates()
+    notes = [Text(f"R warned in a cell with the reducer {id}: {text}") for id, text in warned.to_numpy()]
+    return Section("Failures", [*blocks, Table("failures", table, caption), *notes])

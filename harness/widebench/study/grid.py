@@ -15,7 +15,7 @@ from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.methods import METHODS, NONE, r_factory
 from widebench.study.protocol import Configuration, Protocol, Split, split, splits
-from widebench.study.stages import METHOD_FAILURES, Fold, Stages
+from widebench.study.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
 from widebench.study.unit import SERIAL, Json, Record
 
 CELL_KEYS = ["task", "repeat", "fold", "engine", "variant", *Configuration._fields]
@@ -66,7 +66,7 @@ class GridUnit:
                     result["retry"] = True
                 return {"error": str(error) or type(error).__name__}
 
-        with r.time_limit(self.time_limit):
+        with r.time_limit(self.time_limit), kept_r_warnings() as result["r_warnings"]:
             reduced = attempt(self._reduce, stages, result)
             result["cells"] = [
                 attempt(_classify, stages, reduced, *follower) if isinstance(reduced, Fold) else reduced
@@ -166,7 +166,7 @@ def cells(records: Sequence[Record]) -> pd.DataFrame:
     for spec, result in records:
         shared = {key: spec[key] for key in CELL_KEYS[:-2]}
         shared |= {key: np.array(result[key]) for key in ("test_rows", "truth")}
-        shared |= {key: result.get(key) for key in ("seconds", "selected", "implementation")}
+        shared |= {key: result.get(key) for key in ("seconds", "selected", "implementation", "r_warnings")}
         for (resampler, classifier), cell in zip(spec["followers"], result["cells"], strict=True):
             failed = "error" in cell
             rows.append(

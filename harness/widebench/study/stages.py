@@ -1,6 +1,8 @@
 """One fold on its way through a pipeline: standardise, resample, reduce, resample, classify."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,11 +12,30 @@ from numpy.typing import NDArray
 from widebench.data.task import Task
 from widebench.errors import NoiseWarning
 from widebench.methods import NONE, Setup, build
+from widebench.r import RWarning
 from widebench.study.preprocess import Standardiser
 from widebench.study.protocol import Protocol, Split, stage_seed
 
 # What a method raises on input that it cannot handle. R's errors are runtime errors.
 METHOD_FAILURES = (ValueError, ArithmeticError, RuntimeError)
+
+
+@contextmanager
+def kept_r_warnings() -> Iterator[list[str]]:
+    """Collect R's distinct warnings for the report. A worker would print them again for every fold."""
+    messages: list[str] = []
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def keep(message: Any, category: type[Warning], *place: Any) -> None:
+            if category is not RWarning:
+                show(message, category, *place)
+            elif str(message) not in messages:
+                messages.append(str(message))
+
+        warnings.simplefilter("always", RWarning)
+        warnings.showwarning = keep  # type: ignore[assignment]
+        yield messages
 
 
 @dataclass(frozen=True)
