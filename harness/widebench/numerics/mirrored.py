@@ -24,13 +24,13 @@ class MirroredTriangle:
         self._core, self._skew = core.T.copy(), aligned_zeros((rank, room))
         self._skew[:, :rank] = core - core.T
         self._axes = aligned_zeros((count, rank, _SEGMENT))
-        self._axes[:] = (
-            np.pad(axes, ((0, 0), (0, -self._size % _SEGMENT))).reshape(rank, count, -1).swapaxes(0, 1)
-        )
         self._transposed = aligned_zeros((count, _SEGMENT, room))
-        self._transposed[:, :, :rank] = self._axes.mT
         self._blocks = aligned_zeros((count, _SEGMENT, _SEGMENT))
-        self._blocks[:] = np.triu(self._axes.mT @ (core - core.T) @ self._axes, 1)
+        for at, segment in enumerate(self._axes):  # one at a time, so that no temporary leaves the cache
+            part = axes[:, at * _SEGMENT : (at + 1) * _SEGMENT]
+            segment[:, : part.shape[1]] = part
+            self._transposed[at, :, :rank] = segment.T
+            self._blocks[at] = np.triu(segment.T @ (core - core.T) @ segment, 1)
         self._rows, self._image = aligned_zeros((2, _ROWS, count * _SEGMENT))
         self._before = aligned_zeros((count, _ROWS, room))
 
