@@ -8,6 +8,7 @@ import pytest
 
 from widebench.bench import tables
 from widebench.bench.measure import Job, measure, widened
+from widebench.bench.peers import PEERS
 from widebench.bench.plan import PARTS, PORTS
 from widebench.bench.start_up import heavy_imports
 from widebench.data.microarrays import load_task
@@ -76,6 +77,12 @@ def test_a_widened_fold_keeps_the_real_columns_and_repeats_none(real_fold):
 def test_heavy_imports_are_noticed():
     assert heavy_imports("-c", "import json, numpy") == ["numpy"]
     assert heavy_imports("-m", "widebench", "--help") == []
+
+
+@pytest.mark.parametrize("method", PEERS)
+def test_every_peer_runs(method):
+    result = measure(Job(method, "sklearn", None, columns=35, widening=1, seed=0), load_task("Colon"))
+    assert result["status"] == "ok", result["error"]
 
 
 def test_a_method_that_refuses_its_fold_is_recorded():

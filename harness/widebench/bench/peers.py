@@ -25,7 +25,9 @@ class MLPAutoencoder:
     """``MLPRegressor`` trained to give back its input, one row at a time for ten epochs."""
 
     def __init__(self, setup: Setup) -> None:
-        self.network = MLPRegressor((setup.nonlinear,), activation="tanh", batch_size=1, max_iter=10)
+        self.network = MLPRegressor(
+            hidden_layer_sizes=(setup.nonlinear,), activation="tanh", batch_size=1, max_iter=10
+        )
 
     def fit_transform(self, X: Floats, y: Any = None) -> Floats:
         self.network.fit(X, X)
