@@ -13,6 +13,7 @@ HEAVY = {
     "matplotlib",
     "pyarrow",
     "rpy2",
+    "dask",
     "distributed",
 }
 
