@@ -22,7 +22,7 @@ class MirroredTriangle:
         rank, self._size = axes.shape
         room, count = padded(rank, _RUN), padded(self._size, _SEGMENT) // _SEGMENT
         self._core, self._skew = core.T.copy(), aligned_zeros((rank, room))
-        self._skew[:, :rank] = core - core.T
+        self._skew[:, :rank] = skew = core - core.T
         self._axes = aligned_zeros((count, rank, _SEGMENT))
         self._transposed = aligned_zeros((count, _SEGMENT, room))
         self._blocks = aligned_zeros((count, _SEGMENT, _SEGMENT))
@@ -30,7 +30,7 @@ class MirroredTriangle:
             part = axes[:, at * _SEGMENT : (at + 1) * _SEGMENT]
             segment[:, : part.shape[1]] = part
             self._transposed[at, :, :rank] = segment.T
-            self._blocks[at] = np.triu(segment.T @ (core - core.T) @ segment, 1)
+            self._blocks[at] = np.triu(segment.T @ skew @ segment, 1)
         self._rows, self._image = aligned_zeros((2, _ROWS, count * _SEGMENT))
         self._before = aligned_zeros((count, _ROWS, room))
 

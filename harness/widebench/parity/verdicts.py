@@ -1,7 +1,6 @@
 """From a method's evidence to its verdict."""
 
 from dataclasses import dataclass, field, replace
-from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -187,8 +186,9 @@ def _recurring_features(evidence: Evidence, trials: list[Trial]) -> pd.DataFrame
     Random features classify about as well as a noisy selector's, so the scores cannot tell them apart.
     """
     rows = []
-    for trial, other in permutations(trials, 2):
-        if replace(trial, draw=other.draw) == other and (again := evidence.r[other].ranks) is not None:
+    for trial in trials:
+        other = replace(trial, draw=(trial.draw + 1) % NOISE_DRAWS)
+        if other in trials and (again := evidence.r[other].ranks) is not None:
             choices = (evidence.port[trial].ranks, evidence.r[trial].ranks)
             shares = (np.nan if ranks is None else shared_choice(ranks, again) for ranks in choices)
             rows.append((trial.task, trial.number, *shares))
