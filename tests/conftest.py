@@ -6,8 +6,8 @@ from hypothesis import settings
 
 from widebench.data.download import cache_directory
 from widebench.data.microarrays import BUNDLED_TASK_NAMES, SOURCES, load_task
-from widebench.study.preprocess import Standardiser
-from widebench.study.protocol import Protocol, split
+from widebench.evaluation.protocol import Protocol, split
+from widebench.preprocessing.standardiser import Standardiser
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

@@ -11,13 +11,14 @@ LAYERS = [
     {"__main__"},
     {"cli"},
     {"__init__"},
-    {"workflows"},
+    {"studies", "comparison", "bench", "study"},
+    {"parity"},
     {"report"},
-    {"parity", "bench"},
-    {"analysis"},
-    {"study"},
+    {"runner"},
+    {"evaluation"},
     {"methods"},
-    {"reduction", "selection", "resampling", "classification", "r", "data"},
+    {"reduction", "selection", "resampling", "classification", "preprocessing", "r", "data"},
+    {"compat"},
     {"numerics"},
     {"names"},
     {"errors"},
@@ -40,7 +41,7 @@ def imports():
 def test_imports_point_one_way():
     edges = {(part, name[1]) for part, name in imports() if name[0] == "widebench" and len(name) > 1}
     edges = {(part, target) for part, target in edges if target not in (part, "__version__")}
-    assert ("study", "methods") in edges
+    assert ("evaluation", "methods") in edges
     assert {(part, target) for part, target in edges if DEPTH[target] <= DEPTH[part]} == set()
 
 

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from widebench.study.pipeline_file import load_pipeline
-    from widebench.workflows.compare import compare
+    from widebench.comparison.pipeline_file import load_pipeline
+    from widebench.comparison.workflow import compare
 
 __version__ = "0.1.0"
 __all__ = ["compare", "load_pipeline"]
 
-_HOMES = {"compare": "widebench.workflows.compare", "load_pipeline": "widebench.study.pipeline_file"}
+_HOMES = {"compare": "widebench.comparison.workflow", "load_pipeline": "widebench.comparison.pipeline_file"}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,7 +12,7 @@ from widebench.bench.peers import PEERS
 from widebench.bench.plan import PARTS, PORTS
 from widebench.bench.start_up import heavy_imports
 from widebench.data.microarrays import load_task
-from widebench.study.unit import Record
+from widebench.runner.unit import Record
 
 
 def timing(part, method, engine, seconds, status="ok", widening=1, peak_mb=100):

@@ -9,7 +9,7 @@ from scipy.stats import norm
 from sklearn.svm import SVC
 
 from widebench.classification import C45, GaussianSVM, NaiveBayes, NearestNeighbor, RandomForest
-from widebench.classification.tie_order import sort_columns
+from widebench.compat.tie_order import sort_columns
 from widebench.errors import InputError
 
 

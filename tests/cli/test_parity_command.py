@@ -8,9 +8,9 @@ import pytest
 from widebench import r
 from widebench.parity import recordings, units
 from widebench.parity.recordings import Recordings
+from widebench.parity.report import TABLES
 from widebench.parity.subjects import SUBJECTS
-from widebench.report.parity import TABLES
-from widebench.study.preprocess import Standardiser
+from widebench.preprocessing.standardiser import Standardiser
 
 QUICK = ("--tasks", "Colon", "--folds", 1, "--jobs", 1)
 
@@ -94,7 +94,7 @@ def test_an_edited_port_is_never_judged_by_its_stored_output(cli, tmp_path, monk
         return json.loads((tmp_path / "run.json").read_text())["units_computed"]
 
     assert (computed(), computed()) == (3, 0)
-    monkeypatch.setattr("widebench.workflows.parity.source_digest", lambda engine: "edited")
+    monkeypatch.setattr("widebench.parity.workflow.source_digest", lambda engine: "edited")
     assert computed() == 3
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from widebench.data.download import cache_directory
-from widebench.data.published import published
 from widebench.data.uci import CATALOGUE, load_data_set, load_data_sets
 from widebench.errors import InputError
+from widebench.studies.published import published
 
 CLASSES = dict(enumerate([11, 2, 6, 4, 56, 2, 2, 2, 2, 8, 2, 2, 33, 4, 2, 2], start=1))
 

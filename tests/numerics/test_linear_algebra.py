@@ -3,9 +3,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from widebench.numerics.distances import squared_distances
-from widebench.numerics.lanczos import smallest_eigenpairs
-from widebench.numerics.mirrored import MirroredTriangle
 from widebench.numerics.span import Span
+from widebench.reduction.npe_lanczos import smallest_eigenpairs
+from widebench.reduction.npe_mirrored import MirroredTriangle
 
 
 def with_singular_values(values, n_features):

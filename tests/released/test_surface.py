@@ -1,6 +1,6 @@
 """What a release offers keeps working: its names, parameters, flags, files and columns.
 
-Run as a script with a release's own package on the path to pin that release: ``python test_surface.py 0.1.0``.
+To pin a release, run it with that release's package on the path: ``python test_surface.py 0.1.0``.
 """
 
 import csv

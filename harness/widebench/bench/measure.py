@@ -15,14 +15,14 @@ from threadpoolctl import threadpool_limits
 
 from widebench import r
 from widebench.bench.peers import PEERS
+from widebench.compat.rng import MAX_SEED
 from widebench.data.task import Task
+from widebench.evaluation.protocol import Protocol, split
+from widebench.evaluation.stages import Fold, Stages
 from widebench.methods import METHODS, Setup, build
 from widebench.numerics.arrays import Floats
-from widebench.numerics.rng import MAX_SEED
 from widebench.reduction import clear_memo
-from widebench.study.protocol import Protocol, split
-from widebench.study.stages import Fold, Stages
-from widebench.study.unit import Json
+from widebench.runner.unit import Json
 
 MOST_RUNS, ENOUGH_SECONDS = 5, 4.0
 _WARM_UP_ROWS, _WARM_UP_COLUMNS = 2, 110  # test rows, and just more columns than any fold has rows

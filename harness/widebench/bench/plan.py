@@ -8,7 +8,7 @@ from widebench.bench.measure import Job, measure
 from widebench.bench.peers import PEERS
 from widebench.data.task import Task
 from widebench.methods import METHODS
-from widebench.study.unit import SERIAL, Json
+from widebench.runner.unit import SERIAL, Json
 
 WIDENING = 10
 PORTS = [id for id, method in METHODS.items() if method.r is not None]

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import gmean
 
 from widebench.bench.plan import PARTS, WIDENING
-from widebench.study.unit import Record
+from widebench.runner.unit import Record
 
 NOT_JUDGED = "not judged"
 KEYS = ["part", "method", "engine", "widening"]

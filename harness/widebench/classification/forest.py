@@ -9,12 +9,12 @@ from sklearn.utils._param_validation import Interval
 
 from widebench.classification.base import ProbabilisticClassifier
 from widebench.classification.forest_tree import Columns, Nodes, contest, grow_tree
-from widebench.classification.tie_order import sort_columns
 from widebench.classification.trees import LEAF, leaf_of
+from widebench.compat.rng import Seed, Stream, stream
+from widebench.compat.tie_order import sort_columns
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.compiled import uncounted
-from widebench.numerics.rng import Seed, Stream, stream
 
 
 class RandomForest(ProbabilisticClassifier):

@@ -8,9 +8,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from widebench.classification.trees import LEAF
+from widebench.compat.rng import Stream, uniform
 from widebench.numerics.arrays import Floats, Indices, Mask
 from widebench.numerics.compiled import inlined, uncounted
-from widebench.numerics.rng import Stream, uniform
 
 
 class Columns(NamedTuple):

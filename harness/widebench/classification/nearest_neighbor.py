@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 
 from widebench.classification.base import ProbabilisticClassifier
+from widebench.compat.rng import Seed, Stream, stream, uniform
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.rng import Seed, Stream, stream, uniform
 
 _NEAR_TIE = 1 + 1e-4
 _ROWS_PER_BLOCK = 256

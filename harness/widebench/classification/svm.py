@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils._param_validation import Interval
 
 from widebench.classification.base import Classifier
+from widebench.compat.smo import one_against_one, solve
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.lanes import padded
-from widebench.numerics.smo import one_against_one, solve
 
 
 class GaussianSVM(Classifier):

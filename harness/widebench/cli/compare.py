@@ -47,9 +47,9 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the pipeline that suits your table, and how well it will really do."""
-    from widebench.report.compare import TABLES
-    from widebench.study.run import Execution, protect_inputs, read_run
-    from widebench.workflows.compare import Plan, example_table, publish, read_tables, run_compare
+    from widebench.comparison.report import TABLES
+    from widebench.comparison.workflow import Plan, example_table, publish, read_tables, run_compare
+    from widebench.runner.run import Execution, protect_inputs, read_run
 
     if example and (files or target or labels or groups):
         raise InputError("--example brings its own table: give no FILE, --target, --labels or --groups.")

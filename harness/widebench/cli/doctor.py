@@ -5,7 +5,7 @@ from widebench.cli.console import say, show_table
 
 def doctor() -> None:
     """Show what is installed, and how to mend what is not."""
-    from widebench.workflows.doctor import examine
+    from widebench.cli.examination import examine
 
     findings = examine()
     show_table(findings.drop(columns="remedy"))

@@ -48,9 +48,9 @@ def parity(
 ) -> None:
     """Check each port against R. Exits with 1 if one fails or could not be run."""
     from widebench.data.readers import read_table
-    from widebench.report.parity import TABLES
-    from widebench.study.run import Execution, protect_inputs
-    from widebench.workflows.parity import Settings, run_parity
+    from widebench.parity.report import TABLES
+    from widebench.parity.workflow import Settings, run_parity
+    from widebench.runner.run import Execution, protect_inputs
 
     table = None
     if file is None and (target, labels, positive) != (None, None, None):

@@ -22,10 +22,10 @@ def predict(
     ] = None,
 ) -> None:
     """Classify new samples with the best pipeline of a comparison."""
+    from widebench.comparison.pipeline_file import load_pipeline
     from widebench.data.readers import read_samples
     from widebench.data.readers.names import counted
     from widebench.report.tables import write_csv
-    from widebench.study.pipeline_file import load_pipeline
 
     if out and out.suffix.lower() in (".tsv", ".txt", ".xlsx", ".xls", ".gz") and not out.is_dir():
         raise InputError(f"--out {out}: predictions are written as CSV. Name a .csv file or a folder.")

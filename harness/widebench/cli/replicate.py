@@ -44,8 +44,8 @@ def replicate(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Replicate the study of feature reduction against feature selection."""
-    from widebench.study.run import Execution
-    from widebench.workflows.replicate import Settings, run_replicate
+    from widebench.runner.run import Execution
+    from widebench.studies.wide.workflow import Settings, run_replicate
 
     settings = Settings(
         tasks,

@@ -47,10 +47,10 @@ def swarm(
     from widebench.data.readers import read_table
     from widebench.data.uci import CATALOGUE
     from widebench.names import choose
-    from widebench.report.swarm import USER_TABLES
-    from widebench.study.run import Execution, protect_inputs
-    from widebench.study.swarm import NESTED, PROTOCOLS, RANDOM, SWARMS, Design
-    from widebench.workflows.swarm import run_swarm, run_swarm_on_table
+    from widebench.runner.run import Execution, protect_inputs
+    from widebench.studies.swarm.design import NESTED, PROTOCOLS, RANDOM, SWARMS, Design
+    from widebench.studies.swarm.report import USER_TABLES
+    from widebench.studies.swarm.workflow import run_swarm, run_swarm_on_table
 
     if file is None and (target is not None or labels is not None):
         raise InputError("--target and --labels describe a FILE, and none is given.")

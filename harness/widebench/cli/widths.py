@@ -26,8 +26,8 @@ def widths(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Test FR against FS at several widths of SVM-RFE and several seeds."""
-    from widebench.study.run import Execution
-    from widebench.workflows.widths import Settings, run_widths
+    from widebench.runner.run import Execution
+    from widebench.studies.wide.widths.workflow import Settings, run_widths
 
     settings = Settings(tasks, keep, seed, seeds, repeats, max_features)
     show_page(run_widths(settings, out, Execution(jobs, scheduler, progress=True)), out)

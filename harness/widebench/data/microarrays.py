@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -127,3 +127,21 @@ def load_tasks(names: Iterable[str]) -> tuple[list[Task], dict[str, str]]:
                 failures[data_set] = str(error)
         missing[name] = failures[data_set]
     return tasks, missing
+
+
+def missing_sentences(missing: Mapping[str, str]) -> list[str]:
+    """One sentence for each reason that some tasks could not be had."""
+    return [
+        f"Missing: {', '.join(name for name in missing if missing[name] == reason)}. {reason}"
+        for reason in dict.fromkeys(missing.values())
+    ]
+
+
+def available_tasks(
+    names: str | Sequence[str] | None, max_features: int | None
+) -> tuple[list[Task], dict[str, str]]:
+    """The named tasks that can be had, which must be at least one, and how to get the others."""
+    tasks, missing = load_tasks(TASK_NAMES if names is None else names)
+    if not tasks:
+        raise DataUnavailable(" ".join(missing_sentences(missing)))
+    return [task.first_columns(max_features) for task in tasks], missing

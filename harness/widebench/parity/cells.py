@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import pandas as pd
 
 from widebench.data.task import Task
+from widebench.evaluation.protocol import Configuration, Protocol
+from widebench.evaluation.stages import Fold
 from widebench.methods import ENGINES, METHODS, NONE, ids
 from widebench.parity.evidence import Design, Evidence
 from widebench.parity.outputs import Output, observe
 from widebench.parity.stages import first_difference
 from widebench.parity.trials import Probe, Trial, prepare
-from widebench.study.protocol import Configuration, Protocol
-from widebench.study.stages import Fold
-from widebench.study.unit import Json
+from widebench.runner.unit import Json
 
 
 def cell_rows(evidence: Evidence) -> list[Json]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from widebench.analysis.bayes import within_task
+from widebench.evaluation.bayes import within_task
 from widebench.parity.evidence import Evidence
 from widebench.parity.subjects import Subject
 

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
 from widebench.errors import NoiseWarning
+from widebench.evaluation.stages import Fold
 from widebench.numerics.arrays import Floats, Indices
-from widebench.study.stages import Fold
-from widebench.study.unit import Json
+from widebench.runner.unit import Json
 
 REFUSED, CRASHED, TIMED_OUT, ABSENT = "refused", "crashed", "timed out", "absent"
 _ARRAYS = ("train", "test", "labels", "ranks")

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from widebench.data.microarrays import load_task
 from widebench.data.task import Task
 from widebench.errors import InputError
+from widebench.evaluation.protocol import Protocol, splits
 from widebench.methods import METHODS, Agreement, Rerun, Rule
 from widebench.names import choose
 from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, Side, collect
@@ -20,7 +21,6 @@ from widebench.parity.subjects import STAGES, SUBJECTS, Subject, estimator_of
 from widebench.parity.trials import Prepared, Probe, Trial, prepare
 from widebench.parity.units import carry_out
 from widebench.parity.verdicts import Check, judge
-from widebench.study.protocol import Protocol, splits
 
 TASKS = ("Colon", "SRBCT_1", "SRBCT_4")
 COLUMNS = 200

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 
 from widebench import r
 from widebench.errors import InputError
+from widebench.evaluation.stages import Fold
 from widebench.numerics.arrays import Floats, Indices
-from widebench.study.stages import Fold
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from widebench.parity.outputs import ABSENT, Output
 from widebench.parity.subjects import Subject
 from widebench.parity.trials import Trial
 from widebench.parity.verdicts import NOT_RUN, Check, judge
-from widebench.study.store import to_json
-from widebench.study.unit import Json
+from widebench.runner.store import to_json
+from widebench.runner.unit import Json
 
 RECORDINGS = Path(__file__).with_name("recordings.json.xz")
 FORMAT_VERSION = 1

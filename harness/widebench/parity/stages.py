@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from widebench.data.task import Task
+from widebench.evaluation.protocol import Configuration, Protocol, split
+from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
 from widebench.methods import METHODS, NONE, Agreement, Rule
 from widebench.parity.outputs import Output, observe
 from widebench.parity.rules import difference
-from widebench.study.protocol import Configuration, Protocol, split
-from widebench.study.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
-from widebench.study.unit import SERIAL, Json
+from widebench.runner.unit import SERIAL, Json
 
 NO_SINGLE_STAGE = "none alone: rounding adds up"
 _ROUNDING = 1e-8

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from widebench.compat.rng import sample, stream, uniforms
 from widebench.data.task import Task
+from widebench.evaluation.protocol import Protocol, split, stage_seed
+from widebench.evaluation.stages import Fold, Stages
 from widebench.methods import NONE, Rerun
 from widebench.numerics.arrays import Indices
-from widebench.numerics.rng import sample, stream, uniforms
-from widebench.study.protocol import Protocol, split, stage_seed
-from widebench.study.stages import Fold, Stages
 
 DISTURBANCE = 1e-13
 

@@ -14,14 +14,14 @@ import numpy as np
 import widebench
 from widebench import r
 from widebench.data.task import Task
+from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
 from widebench.methods import METHODS, ids
 from widebench.numerics.arrays import Indices
 from widebench.parity.outputs import CRASHED, REFUSED, TIMED_OUT, Output, observe
 from widebench.parity.subjects import SUBJECTS, Subject, estimator_of
 from widebench.parity.trials import Prepared, Trial, prepare
 from widebench.reduction import clear_memo
-from widebench.study.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
-from widebench.study.unit import SERIAL, Json
+from widebench.runner.unit import SERIAL, Json
 
 _MISHAPS: dict[type, str] = {r.RCrash: CRASHED, r.RTimeout: TIMED_OUT}
 

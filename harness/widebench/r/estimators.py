@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from widebench.compat.rng import Seed
 from widebench.errors import InputError
-from widebench.numerics.rng import Seed
 from widebench.r.packages import (
     CLASSIFIER_PACKAGES,
     PACKAGES,

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from widebench.numerics.rng import Seed
+from widebench.compat.rng import Seed
 from widebench.r.packages import LINEAR, PACKAGES, REDUCER_PACKAGES, packages_for
 from widebench.r.session import call, r_seed
 

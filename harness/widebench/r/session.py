@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from widebench.numerics.rng import Seed, integer_seed
+from widebench.compat.rng import Seed, integer_seed
 from widebench.r.h2o import LOOPBACK, start_h2o
 from widebench.r.worker import RCrash, RError, RWarning, Worker
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from widebench.compat.h2o_random import initial_weights, visiting_order
+from widebench.compat.rng import Seed, integer_seed
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.geometry import Geometry
-from widebench.numerics.rng import Seed, integer_seed
-from widebench.reduction.adadelta import train
+from widebench.reduction.autoencoder_training import train
 from widebench.reduction.base import Reducer
-from widebench.reduction.h2o_random import initial_weights, visiting_order
 
 _EPOCHS = 10
 

@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from widebench.errors import InputError, NoiseWarning
 from widebench.numerics.arrays import Floats, Indices, Mask
 from widebench.numerics.geometry import Geometry, geometry_of
-from widebench.numerics.out_of_sample import neighbourhoods_in, place
 from widebench.numerics.threads import one_thread
+from widebench.reduction.placement import neighbourhoods_in, place
 
 VARIANTS = ("textbook", "rdimtools")
 

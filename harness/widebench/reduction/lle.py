@@ -6,8 +6,8 @@ from scipy import linalg
 from widebench.numerics.arrays import Indices
 from widebench.numerics.eigen import descending, isolated, settle_ties
 from widebench.numerics.geometry import Geometry
-from widebench.numerics.reconstruction import rdimtools_residual, textbook_residual
 from widebench.reduction.base import Embedding, EmbeddingReducer
+from widebench.reduction.reconstruction import rdimtools_residual, textbook_residual
 
 
 class LLE(EmbeddingReducer):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from widebench.compat.magnitude import by_magnitude
 from widebench.numerics.arrays import Floats, Indices, Mask
 from widebench.numerics.eigen import TIE, descending, settle_ties
 from widebench.numerics.geometry import Geometry
 from widebench.numerics.graph import default_neighbours, exact_graph, tied_graph
-from widebench.numerics.magnitude import by_magnitude
 from widebench.reduction.base import Projection, Reducer
 
 

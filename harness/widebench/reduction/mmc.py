@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from widebench.compat.magnitude import by_magnitude
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.eigen import TIE, descending, isolated, settle_ties
 from widebench.numerics.geometry import Geometry
-from widebench.numerics.magnitude import by_magnitude
 from widebench.reduction.base import VARIANTS, Projection, Reducer
 
 

@@ -9,9 +9,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from widebench.numerics.arrays import Floats
-from widebench.numerics.out_of_sample import place
 from widebench.numerics.threads import one_thread
 from widebench.reduction.base import check_variant, checked
+from widebench.reduction.placement import place
 
 
 class OutOfSample(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from widebench.compat.magnitude import by_magnitude
 from widebench.numerics.arrays import Indices
 from widebench.numerics.geometry import Geometry
-from widebench.numerics.magnitude import by_magnitude
 from widebench.reduction.base import Projection, Reducer
 
 

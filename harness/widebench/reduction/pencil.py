@@ -2,10 +2,10 @@
 
 from typing import ClassVar
 
+from widebench.compat.unsorted_qz import Solution, solve_unsorted
 from widebench.numerics.arrays import Floats
 from widebench.numerics.eigen import smallest_ratios
 from widebench.numerics.geometry import Geometry
-from widebench.numerics.pencil import Solution, solve_unsorted
 from widebench.reduction.base import Projection, Reducer
 
 

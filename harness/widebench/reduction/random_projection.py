@@ -4,9 +4,9 @@ import numpy as np
 from numba import njit
 from scipy.special import ndtri
 
+from widebench.compat.rng import stream, uniforms
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.geometry import Geometry
-from widebench.numerics.rng import stream, uniforms
 from widebench.reduction.base import Projection
 from widebench.reduction.seeded import SeededReducer
 

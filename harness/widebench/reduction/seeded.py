@@ -1,6 +1,6 @@
 """What the reducers that draw random numbers share."""
 
-from widebench.numerics.rng import Seed
+from widebench.compat.rng import Seed
 from widebench.reduction.base import Reducer
 
 

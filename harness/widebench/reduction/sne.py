@@ -5,13 +5,13 @@ from math import ceil
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
+from widebench.compat.rng import stream
 from widebench.numerics.arrays import Indices
 from widebench.numerics.geometry import Geometry
-from widebench.numerics.jittered import jittered_descent
-from widebench.numerics.neighbour_embedding import calibrated_affinities, smooth_descent
-from widebench.numerics.rng import stream
 from widebench.reduction.base import Embedding, EmbeddingReducer
 from widebench.reduction.seeded import SeededReducer
+from widebench.reduction.sne_affinities import calibrated_affinities, smooth_descent
+from widebench.reduction.sne_jittered import jittered_descent
 
 _PERPLEXITY = 30
 _REPEATED = 1e-20

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from widebench.analysis.bayes import Comparison
+from widebench.evaluation.bayes import Comparison
 from widebench.methods import label as method_label
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Pair them with MARKERS.

@@ -1,10 +1,8 @@
 """The section that shows what did not run."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 
-from widebench.analysis.ranks import CONFIGURATION
+from widebench.evaluation.ranks import CONFIGURATION
 from widebench.report.page import Block, Section, Table, Text
 
 
@@ -15,14 +13,6 @@ def failure_sentences(cells: pd.DataFrame) -> list[str]:
     reducers = ", ".join(sorted(set(failed["reducer"])))
     return [
         f"{len(failed)} of {len(cells)} cells failed (reducers: {reducers}); failures.csv gives the reasons."
-    ]
-
-
-def missing_sentences(missing: Mapping[str, str]) -> list[str]:
-    """One sentence for each reason that some tasks could not be had."""
-    return [
-        f"Missing: {', '.join(name for name in missing if missing[name] == reason)}. {reason}"
-        for reason in dict.fromkeys(missing.values())
     ]
 
 

@@ -7,9 +7,9 @@ from imblearn.base import BaseSampler
 from imblearn.utils import check_target_type
 from numpy.typing import ArrayLike, NDArray
 
+from widebench.compat.rng import Seed
 from widebench.numerics.arrays import Floats
 from widebench.numerics.inputs import labelled_matrix
-from widebench.numerics.rng import Seed
 
 Labels = NDArray[Any]
 Strategy = str | float | dict[Any, int]

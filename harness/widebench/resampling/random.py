@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from widebench.compat.rng import Stream, sample, stream
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.rng import Stream, sample, stream
 from widebench.resampling.base import Labels, Sampler
 
 

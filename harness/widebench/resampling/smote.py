@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 from sklearn.utils._param_validation import Interval
 
+from widebench.compat.rng import Seed, Stream, index_below, sample, stream, uniform
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats
-from widebench.numerics.rng import Seed, Stream, index_below, sample, stream, uniform
 from widebench.resampling.base import Labels, Sampler, Strategy
 
 

@@ -11,6 +11,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
+from widebench.compat.smo import Kernel, one_against_one, solve
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.compiled import inlined, uncounted
 from widebench.numerics.inputs import labelled_matrix
@@ -26,7 +27,6 @@ from widebench.numerics.lanes import (
     store,
     total,
 )
-from widebench.numerics.smo import Kernel, one_against_one, solve
 from widebench.numerics.threads import one_thread
 
 _RIDGE = 1e-8

@@ -1,1 +1,1 @@
-"""From a protocol to units of work, through the runner, into the store."""
+"""Names that release 0.1.0 offered here. They now live in ``widebench.runner``."""

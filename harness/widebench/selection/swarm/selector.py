@@ -14,8 +14,8 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from widebench.compat.rng import Seed, integer_seed
 from widebench.errors import InputError
-from widebench.numerics.rng import Seed, integer_seed
 from widebench.selection.swarm.fitness import Scores, SubsetFitness, estimator_scores, tree_scores
 from widebench.selection.swarm.holdout import holdout
 from widebench.selection.swarm.optimisers import build_optimiser

@@ -1,1 +1,0 @@
-"""Scores, ranks, Bayesian tests and verdicts, all derived from stored predictions."""

@@ -1,0 +1,1 @@
+"""Splits, pipelines, predictions, metrics and the tests that compare methods."""

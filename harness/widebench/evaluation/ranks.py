@@ -1,0 +1,31 @@
+"""Mean scores per task, and average ranks over tasks."""
+
+import numpy as np
+import pandas as pd
+
+from widebench.evaluation.protocol import Configuration
+
+CONFIGURATION = list(Configuration._fields)
+_DECIMALS = 10  # equal means are common, and must not be parted by the order of a sum
+
+
+def task_means(scores: pd.DataFrame, metric: str, by: list[str] = CONFIGURATION) -> pd.DataFrame:
+    """Mean scores with a row for each value of ``by`` and a column per task. NaN if any fold failed."""
+    grouped = scores.groupby([*by, "task"])[metric]
+    return grouped.mean().where(grouped.count() == grouped.size()).unstack("task")
+
+
+def average_ranks(means: pd.DataFrame) -> pd.Series:
+    """Each row's rank within a column, 1 for the highest, averaged over the columns.
+
+    Ties share their mean rank. A row that failed on a task ranks last there.
+    """
+    ranks = means.round(_DECIMALS).rank(ascending=False, na_option="bottom")
+    return ranks.mean(axis="columns").round(_DECIMALS).rename("average_rank")
+
+
+def spearman(first: pd.Series, second: pd.Series) -> float:
+    """Rank correlation; NaN where either side does not vary."""
+    if min(first.nunique(), second.nunique()) < 2:
+        return np.nan
+    return float(first.corr(second, method="spearman"))

@@ -1,0 +1,169 @@
+"""The parity gate: every port against R, live or recorded."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from widebench import r
+from widebench.data.microarrays import available_tasks, missing_sentences
+from widebench.data.readers import Table
+from widebench.data.task import Task
+from widebench.errors import DataUnavailable, InputError
+from widebench.evaluation.metrics import score_cells
+from widebench.evaluation.protocol import Configuration, Protocol, splits
+from widebench.parity import recordings as recorded
+from widebench.parity import report as sections
+from widebench.parity.cells import cell_rows, trace
+from widebench.parity.engines import first_differing_cells
+from widebench.parity.engines_report import engines_answer, engines_section
+from widebench.parity.equivalence import COLUMNS as EQUIVALENCE_COLUMNS
+from widebench.parity.equivalence import equivalence
+from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, Evidence, Side, collect
+from widebench.parity.junit import write_junit
+from widebench.parity.outputs import ABSENT, Output
+from widebench.parity.ports import COLUMNS, TASKS
+from widebench.parity.recordings import RECORDED_FOLDS, Recordings
+from widebench.parity.subjects import Subject, resolve_subjects
+from widebench.parity.trials import Trial
+from widebench.parity.units import TrialUnit, source_digest
+from widebench.parity.verdicts import Check, judge
+from widebench.r.session import DEFAULT_TIME_LIMIT
+from widebench.report.page import Page, write_page
+from widebench.runner.run import Execution, Run, StoredRun, open_run, read_run
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of ``widebench parity``. A list may be one string with commas."""
+
+    methods: str | Sequence[str] | None = None
+    tasks: str | Sequence[str] | None = None
+    positive: str | None = None
+    max_features: int = COLUMNS
+    folds: int | None = None
+    noise_folds: int = NOISE_FOLDS
+    seed: int = 0
+    recorded: bool = False
+    record: bool = False
+    time_limit: float = DEFAULT_TIME_LIMIT
+
+
+def run_parity(
+    settings: Settings, out: Path, execution: Execution, table: Table | None = None
+) -> tuple[Page, bool]:
+    """Check the ports on the study's tasks or on ``table``. Gives the report, and whether all passed."""
+    _check_recording_options(settings, table)
+    subjects = resolve_subjects(settings.methods)
+    tasks = _tasks(settings, table)
+    folds = settings.folds or (RECORDED_FOLDS if settings.recorded or settings.record else FOLDS)
+    design = Design(tasks, settings.seed, folds, settings.noise_folds)
+    names = {"methods": [each.id for each in subjects], "tasks": [task.name for task in tasks]}
+    recordings = Recordings({}, []) if settings.record or table else Recordings.load(recorded.RECORDINGS)
+
+    with open_run(out, "parity", asdict(replace(settings, folds=folds)) | names, execution) as run:
+        versions, run_r = (
+            (recordings.versions, partial(recordings.replay, design=design))
+            if settings.recorded
+            else _live_r(run, design, settings.time_limit)
+        )
+        run.versions.update(versions)
+        evidence = collect(subjects, design, _side(run, design, "native"), run_r)
+        checks = [judge(subject, evidence) for subject in subjects]
+        drift = [] if settings.recorded or not versions else recordings.against(subjects, evidence, design)
+        _save(run, checks, drift, subjects, evidence, design)
+    passed = all(check.passed for check in checks + drift)
+    if settings.record and passed:
+        Recordings.of(evidence.r, design, versions).save(recorded.RECORDINGS)
+    return publish(read_run(out), out), passed
+
+
+def _check_recording_options(settings: Settings, table: Table | None) -> None:
+    if settings.record and (table or settings != Settings(record=True)):
+        raise InputError("--record records every method on the default folds, and takes no such options.")
+    fixed = (settings.tasks, settings.max_features, settings.seed)
+    if settings.recorded and (table or fixed != (None, COLUMNS, Settings.seed)):
+        raise InputError(
+            f"The recordings are of the first {COLUMNS} columns of {', '.join(TASKS)} at the default seed. "
+            "Another table, --tasks, --max-features or --seed needs live R: leave out --recorded."
+        )
+
+
+def _tasks(settings: Settings, table: Table | None) -> list[Task]:
+    if table is None:
+        tasks, missing = available_tasks(settings.tasks or TASKS, settings.max_features)
+        if missing:
+            raise DataUnavailable(" ".join(missing_sentences(missing)))
+    else:
+        tasks = [task.first_columns(settings.max_features) for task in table.binary_tasks(settings.positive)]
+    for task in tasks:
+        splits(task, Protocol(settings.seed, repeats=1))  # refuses a class that is too small
+    return tasks
+
+
+def _side(
+    run: Run, design: Design, engine: str, versions: dict[str, str] | None = None, limit: float | None = None
+) -> Side:
+    def compute(trials: list[Trial]) -> list[Output]:
+        units = [
+            TrialUnit(trial, engine, design.seed, source_digest(engine), digest, versions, limit)
+            for trial, digest in design.input_digests(trials).items()
+        ]
+        records = run.compute(engine, units, design.tasks) if units else []
+        return [Output.from_json(result) for _, result in records]
+
+    return compute
+
+
+def _live_r(run: Run, design: Design, limit: float) -> tuple[dict[str, str], Side]:
+    try:
+        versions = r.r_versions()
+    except r.RError as error:
+        absent = Output(failure=ABSENT, error=f"{error} --recorded needs no R.")
+        return {}, lambda trials: [absent] * len(trials)
+    return versions, _side(run, design, "r", versions, limit)
+
+
+def _save(
+    run: Run,
+    checks: list[Check],
+    drift: list[Check],
+    subjects: Sequence[Subject],
+    evidence: Evidence,
+    design: Design,
+) -> None:
+    run.save("checks", list(map(asdict, checks)))
+    run.save("recordings", list(map(asdict, drift)))
+    tables = (equivalence(subject, evidence) for subject in subjects)
+    run.save("equivalence", [list(row) for table in tables for row in table.itertuples(index=False)])
+    run.save("columns", design.tasks[0].X.shape[1])
+    rows = cell_rows(evidence)
+    if len({row["engine"] for row in rows if row["status"] == "ok"}) == 2:
+        run.save("cells", rows)
+        run.save("partings", list(trace(evidence, design, first_differing_cells(pd.DataFrame(rows))).items()))
+
+
+def publish(stored: StoredRun, out: Path) -> Page:
+    """Write the tables, JUnit file and report of a stored run."""
+    checks, drift = ([Check(**each) for each in stored.saved(name)] for name in ("checks", "recordings"))
+    settings = stored.settings
+    answer = sections.parity_answer(checks, drift, settings["recorded"])
+    parts = [
+        sections.methods_section(checks),
+        sections.equivalence_section(pd.DataFrame(stored.saved("equivalence"), columns=EQUIVALENCE_COLUMNS)),
+    ]
+    if rows := stored.saved("cells"):
+        scores = score_cells(pd.DataFrame(rows))
+        partings = {Configuration(*configuration): stage for configuration, stage in stored.saved("partings")}
+        answer.append(engines_answer(scores))
+        parts.insert(0, engines_section(scores, partings))
+    answer.append(
+        f"This run: the first {stored.saved('columns'):,} columns of {', '.join(settings['tasks'])}. "
+        "--max-features sets their number; R's time grows as its cube."
+    )
+    page = Page("Do the ports agree with R?", answer, [*parts, sections.recordings_section(drift)])
+    write_page(page, out, stored.info)
+    write_junit({"widebench.parity": checks, "widebench.recordings": drift}, out / "junit.xml")
+    return page

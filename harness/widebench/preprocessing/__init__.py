@@ -1,0 +1,1 @@
+"""Steps that prepare a table for any method."""

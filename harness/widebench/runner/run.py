@@ -1,0 +1,182 @@
+"""A run: lock the output folder, compute what its store lacks, and describe what was done."""
+
+import hashlib
+import os
+import platform
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from widebench.data.task import Task
+from widebench.errors import InputError, StoreError
+from widebench.runner.store import STORE_FILE, Store, to_json
+from widebench.runner.unit import SERIAL, Json, Record, Unit
+from widebench.runner.versions import python_versions
+from widebench.runner.workers import Batch, Execution, Workers, open_workers
+
+__all__ = ["Execution", "Run", "StoredRun", "lock", "open_run", "protect_inputs", "read_run"]
+
+
+class Run:
+    """A run in progress. Add to ``versions`` whatever else its results depend on, such as R's packages."""
+
+    def __init__(self, store: Store, workers: Workers, show_progress: bool) -> None:
+        self._store, self._workers, self._show_progress = store, workers, show_progress
+        self.versions = {
+            **python_versions(),
+            "baycomp": version("baycomp"),
+            "python": platform.python_version(),
+        }
+        self.keys: dict[str, list[str]] = {}
+        self.saved: Json = {}
+        self.units_computed = self.units_reused = 0
+
+    def compute(self, label: str, units: Iterable[Unit], tasks: Iterable[Task]) -> list[Record]:
+        """The units' records, in order. ``label`` names them in the progress bar and in the stored run."""
+        by_name = {task.name: task for task in tasks}
+        keys, specs, pending = [], {}, {}
+        for unit in units:
+            spec = {"task": unit.task, **unit.spec()}
+            identity = to_json([spec, by_name[unit.task].digest, python_versions()])
+            key = hashlib.sha256(identity.encode()).hexdigest()
+            keys.append(key)
+            specs[key] = spec
+            stored = self._store.get(key)
+            if stored is None or stored.result.get("retry"):
+                pending[key] = unit
+        self.units_reused += len(specs) - len(pending)
+
+        columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+        with (
+            Progress(*columns, console=Console(stderr=True), disable=not self._show_progress) as progress,
+            closing(self._workers.compute(_longest_first(pending, by_name), by_name)) as results,
+        ):
+            bar = progress.add_task(label, total=len(specs), completed=len(specs) - len(pending))
+            for finished in results:
+                self._store.put((key, Record(specs[key], result)) for key, result in finished)
+                self.units_computed += len(finished)
+                progress.advance(bar, len(finished))
+        self.keys.setdefault(label, []).extend(keys)
+        return _records(self._store, keys)
+
+    def save(self, name: str, value: Any) -> None:
+        """Keep something that the report needs and no unit holds."""
+        self.saved[name] = value
+
+
+def _longest_first(units: Mapping[str, Unit], tasks: Mapping[str, Task]) -> list[Batch]:
+    batches: dict[Hashable, list[tuple[str, Unit]]] = defaultdict(list)
+    for key, unit in units.items():
+        batches[key if unit.batch in (None, SERIAL) else (unit.task, unit.batch)].append((key, unit))
+    return sorted(
+        batches.values(), key=lambda batch: -sum(unit.cost * tasks[unit.task].X.size for _, unit in batch)
+    )
+
+
+def _records(store: Store, keys: list[str]) -> list[Record]:
+    records = [record for record in map(store.get, keys) if record is not None]
+    if len(records) < len(keys):
+        raise StoreError(
+            f"{store.path} lacks {len(keys) - len(records)} of its last run's results. "
+            "Run that command again to compute them."
+        )
+    return records
+
+
+def protect_inputs(sources: Iterable[object], out: Path, tables: Iterable[str]) -> None:
+    """Refuse a folder in which one of a run's ``tables`` would replace a file that the run reads."""
+    results = [path for name in tables if (path := out / f"{name}.csv").is_file()]
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and any(map(Path(source).samefile, results)):
+            raise InputError(f"The results would overwrite {source}. Choose another --out.")
+
+
+@contextmanager
+def lock(out: Path) -> Iterator[None]:
+    """Hold an output folder. The system frees it when the process ends, however it ends."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        held = FileLock(out / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise StoreError(
+            f"Another run is using {out}. Wait for it to end, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise StoreError(f"Cannot write into {out}: {error.strerror}. Choose another --out.") from error
+    with held:
+        yield
+
+
+@contextmanager
+def open_run(out: Path, command: str, settings: Json, execution: Execution) -> Iterator[Run]:
+    """Start or resume a run in ``out``. When it ends well, it becomes the store's last run."""
+    started = time.perf_counter()
+    with lock(out), closing(Store(out)) as store, open_workers(execution) as workers:
+        run = Run(store, workers, execution.progress)
+        try:
+            yield run
+        except KeyboardInterrupt:
+            if execution.progress:
+                print("Interrupted. Finished work is kept; the same command resumes it.", file=sys.stderr)
+            raise
+        except MemoryError:
+            raise InputError(
+                "Out of memory. Run the command again with fewer --jobs; finished work is kept."
+            ) from None
+        info = {
+            "command": command,
+            "settings": settings,
+            "versions": run.versions,
+            "units_computed": run.units_computed,
+            "units_reused": run.units_reused,
+            "seconds": round(time.perf_counter() - started, 1),  # of this run alone, so of units_computed
+            "jobs": workers.jobs,
+        }
+        store.set_last_run({"info": info, "keys": run.keys, "saved": run.saved})
+        (out / "run.json").write_text(to_json(info, indent=2) + "\n", encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """The last finished run of a store. ``info`` is the content of its ``run.json``."""
+
+    info: Json
+    _records: dict[str, list[Record]]
+    _saved: Json
+
+    @property
+    def command(self) -> str:
+        return self.info["command"]
+
+    @property
+    def settings(self) -> Json:
+        return self.info["settings"]
+
+    def records(self, label: str) -> list[Record]:
+        """What ``Run.compute`` gave under this label; empty if it was not called."""
+        return self._records.get(label, [])
+
+    def saved(self, name: str) -> Any:
+        """What ``Run.save`` kept under this name, or None."""
+        return self._saved.get(name)
+
+
+def read_run(out: Path) -> StoredRun:
+    if not (out / STORE_FILE).is_file():
+        raise StoreError(f"{out} holds no {STORE_FILE}. Name the --out folder of a run made on this machine.")
+    with closing(Store(out)) as store:
+        last = store.last_run()
+        if last is None:
+            raise StoreError(f"No run in {out} has finished. Run its command again; it resumes.")
+        records = {label: _records(store, keys) for label, keys in last["keys"].items()}
+    return StoredRun(last["info"], records, last["saved"])

@@ -1,0 +1,153 @@
+"""Where units are computed: in this process, in local worker processes, or on a Dask cluster."""
+
+import os
+import shutil
+import signal
+import tempfile
+import threading
+import time
+import warnings
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.externals.loky import get_reusable_executor
+from threadpoolctl import threadpool_limits
+
+from widebench import r
+from widebench.data.task import Task
+from widebench.errors import InputError
+from widebench.runner.unit import SERIAL, Json, Unit
+
+Batch = Sequence[tuple[str, Unit]]
+Finished = list[tuple[str, Json]]
+Results = Generator[Finished, None, None]
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How a run is carried out. None of this changes a result.
+
+    Attributes
+    ----------
+    jobs : int
+        Worker processes on this machine; -1 for one per core.
+    scheduler : str, optional
+        The address of a Dask scheduler to use instead.
+    progress : bool
+        Whether to show a progress bar on standard error.
+    """
+
+    jobs: int = -1
+    scheduler: str | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.jobs < 1 and self.jobs != -1:
+            raise InputError(f"--jobs must be at least 1, or -1 for every core, not {self.jobs}.")
+
+
+class Workers(Protocol):
+    @property
+    def jobs(self) -> int:
+        """How many units can be computed at once."""
+
+    def compute(self, batches: Sequence[Batch], tasks: Mapping[str, Task]) -> Results:
+        """Start the batches in order and give each one's results as it ends."""
+
+
+def compute_batch(batch: Batch, task: Task) -> Finished:
+    # One BLAS thread: more would oversubscribe the workers, and would make rounding depend on --jobs.
+    with threadpool_limits(1):
+        return [(key, unit.compute(task)) for key, unit in batch]
+
+
+def _start_worker(parent: int, scratch: str) -> None:
+    def end_with_parent() -> None:  # which a killed parent cannot see to itself
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tempfile.tempdir = scratch  # an interrupted run kills its workers' R before that can tidy up
+    if os.name == "posix":
+        threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Processes started here inherit this, so Ctrl-C draws no traceback from one that is still loading."""
+    if threading.current_thread() is not threading.main_thread() or not signal.getsignal(signal.SIGINT):
+        yield
+        return
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+class LocalWorkers:
+    def __init__(self, jobs: int) -> None:
+        self.jobs: int = effective_n_jobs(jobs)
+        self._scratch: str | None = None  # set once there are worker processes
+
+    def compute(self, batches: Sequence[Batch], tasks: Mapping[str, Task]) -> Results:
+        here = list(batches)
+        shared = [batch for batch in batches if batch[0][1].batch != SERIAL]
+        if self.jobs > 1 and len(shared) > 1:
+            yield from self._in_processes(shared, tasks)
+            here = [batch for batch in batches if batch[0][1].batch == SERIAL]
+        for batch in here:
+            yield compute_batch(batch, tasks[batch[0][1].task])
+
+    def _in_processes(self, batches: Sequence[Batch], tasks: Mapping[str, Task]) -> Results:
+        self._scratch = self._scratch or tempfile.mkdtemp(prefix="widebench-")
+        start = {"initializer": _start_worker, "initargs": (os.getpid(), self._scratch)}
+        with parallel_config(backend="loky", inner_max_num_threads=1, **start), _ignoring_ctrl_c():
+            results = Parallel(self.jobs, batch_size=1, return_as="generator_unordered")(
+                delayed(compute_batch)(batch, tasks[batch[0][1].task]) for batch in batches
+            )
+        try:
+            for finished in results:  # noqa: UP028, as `yield from` would close it outside the filter below
+                yield finished
+        except BrokenExecutor as error:
+            raise InputError(
+                "A worker process died, perhaps for want of memory. Run the command again with fewer "
+                "--jobs; finished work is kept."
+            ) from error
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # joblib warns of the work that it cancels
+                results.close()
+
+    def close(self) -> None:
+        """End the worker processes, which joblib would keep for minutes, each with its R."""
+        if self._scratch is not None:
+            get_reusable_executor(reuse=True).shutdown()
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+@contextmanager
+def open_workers(execution: Execution) -> Iterator[Workers]:
+    """The workers of one run. R and h2o are shut down when it ends."""
+    try:
+        if execution.scheduler is None:
+            with closing(LocalWorkers(execution.jobs)) as local:
+                yield local
+        else:
+            with _cluster().connect(execution.scheduler) as workers:
+                yield workers
+    finally:
+        r.shutdown()
+
+
+def _cluster() -> Any:
+    try:
+        from widebench.runner import cluster
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask. Install widebench with its `cluster` extra.") from error
+    return cluster

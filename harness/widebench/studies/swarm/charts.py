@@ -1,0 +1,52 @@
+"""The swarm report's figures. An optimiser has one colour and marker throughout."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from widebench.report.charts import GREY, MARKERS, PALETTE, new_figure, plain
+from widebench.studies.swarm.design import NESTED, PAPER, RANDOM, SWARMS
+
+_STYLES = {
+    name: {"color": GREY if name == RANDOM else colour, "marker": marker}
+    for name, colour, marker in zip((*SWARMS, RANDOM), PALETTE, MARKERS, strict=False)
+}
+_SOURCES = {PAPER: "here, the paper's protocol", NESTED: "here, nested"}
+
+
+def grouped_bars(values: pd.DataFrame, label: str, decimals: int) -> Figure:
+    """A group of labelled bars for each row, with a bar for each column. NaN leaves a gap."""
+    figure, axes = new_figure(6, 3.4)
+    width = 0.84 / values.shape[1]
+    for place, (name, column) in enumerate(values.items()):
+        centres = np.arange(len(values)) + (place - (values.shape[1] - 1) / 2) * width
+        bars = axes.bar(centres, column, width, label=_SOURCES.get(name, name), edgecolor="white")
+        axes.bar_label(bars, fmt=f"%.{decimals}f", size=8, padding=2, rotation=90 * (decimals > 1))
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.set_xticks(np.arange(len(values)), values.index.str.upper())
+    axes.set_ylabel(label)
+    axes.margins(y=0.2)
+    figure.legend(loc="outside upper center", ncols=values.shape[1], frameon=False, fontsize=9)
+    return figure
+
+
+def convergence(searches: pd.DataFrame) -> Figure:
+    """A panel per data set: each optimiser's best fitness so far, averaged over runs."""
+    by_set = searches.groupby("dataset", sort=False)
+    columns = min(4, len(by_set))
+    rows = -(-len(by_set) // columns)
+    figure, panels = new_figure(max(7, 2.6 * columns), 1.4 + 2 * rows, rows, columns, squeeze=False)
+    for panel, (dataset, on_set) in zip(panels.flat, by_set, strict=False):
+        for optimiser, runs in on_set.groupby("optimiser", sort=False):
+            history = np.mean(runs.history.tolist(), axis=0)
+            steps = np.union1d(np.flatnonzero(np.diff(history)) + 1, [0, len(history) - 1])
+            style = {"drawstyle": "steps-post", "linewidth": 1.2, "markersize": 4, "markevery": [-1]}
+            panel.plot(steps, history[steps], label=optimiser.upper(), **style, **_STYLES[optimiser])
+        panel.ticklabel_format(axis="y", useOffset=False)
+        panel.set_title(plain(dataset), size=10)
+    for unused in panels.flat[len(by_set) :]:
+        unused.set_axis_off()
+    figure.legend(handles=panels[0, 0].lines, loc="outside upper center", ncols=len(_STYLES), frameon=False)
+    figure.supxlabel("iteration", size=10)
+    figure.supylabel("best fitness so far", size=10)
+    return figure

@@ -1,0 +1,205 @@
+"""The swarm report, for the study's data sets or for a user's table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from widebench.data.readers.names import counted
+from widebench.report.charts import simplex
+from widebench.report.page import Block, Chart, Page, Section, Table, Text
+from widebench.studies.swarm import results as analysis
+from widebench.studies.swarm.charts import convergence, grouped_bars
+from widebench.studies.swarm.claims import PUBLISHED_GWO_ITERATIONS
+from widebench.studies.swarm.design import NESTED, PAPER, RANDOM, SWARMS
+
+USER_TABLES = ("claims", "selected", "summary", "swarm")  # what a run on a user's table writes
+_KEYS = ["dataset", "optimiser", "protocol", "run"]
+_SCORES = ["accuracy", "baseline_accuracy", "n_kept", "n_features", "fitness", "best_iteration"]
+_PUBLISHED = "published"
+_SCORED_ON = {
+    PAPER: "on the rows that the search optimised on, which overstates it",
+    NESTED: "on rows that the search never saw",
+}
+_METHOD = (
+    "Each run makes one stratified 80/20 split, in which a class with one member stays on the training side. "
+    "Fitness is 0.9 × the accuracy of an unpruned Gini tree + 0.1 / features kept. Under 'paper' it is "
+    "measured on the test rows. Under 'nested' it is measured on an 80/20 split of the training rows; the "
+    "tree is then grown on all training rows and scores the test rows once. 'Original' is the tree on all "
+    "features. The tree's settings and most of the optimisers' are inferred, as the paper does not give them."
+)
+
+
+def study_page(
+    searches: pd.DataFrame, claims: pd.DataFrame, timings: pd.DataFrame, missing: Mapping[str, str]
+) -> Page:
+    """The replication, beside the published figures."""
+    protocols = _by_protocol(searches)
+    sources = {_PUBLISHED: analysis.published_searches(searches.dataset), **protocols}
+    verdicts = claims.groupby("verdict", sort=False).id.agg(", ".join)
+    answer = [
+        _headline(sources),
+        *_gains(protocols),
+        " ".join(f"{verdict.capitalize()}: {ids}." for verdict, ids in verdicts.items()),
+        *(f"{name} was left out. {remedy}" for name, remedy in missing.items()),
+    ]
+    speed = Table(
+        "speed",
+        analysis.speed(searches, timings),
+        "CPU milliseconds per evaluation: scikit-learn's tree and the fast tree on fresh random subsets, and "
+        "the mean over the searches, where subsets resemble each other and may repeat",
+    )
+    spent_by = searches.groupby("protocol", sort=False).seconds.sum() / 60
+    spent = ", ".join(f"{minutes:.1f} under {protocol}" for protocol, minutes in spent_by.items())
+    sections = [
+        Section("Claims", [Table("claims", claims, "The paper's claims", headline=len(claims))]),
+        Section("How much of the gain is real", [_summary(searches), _gain_chart(sources)]),
+        Section("Beside the published results", [*_paper_tables(sources), *_paper_figures(sources)]),
+        Section("Bayesian tests", list(_bayesian_tests(protocols))),
+        Section("Convergence", _convergence(protocols)),
+        Section("Speed", [Text(f"CPU minutes spent searching: {spent}."), speed]),
+        _details(searches),
+    ]
+    return Page("Swarm feature selection", answer, sections)
+
+
+def table_page(
+    searches: pd.DataFrame, description: Sequence[str], feature_names: Sequence[str], untested: Sequence[str]
+) -> Page:
+    """The searches on a user's table. ``untested`` are its classes of one sample."""
+    protocols = _by_protocol(searches)
+    n_test, n_runs = searches.n_test.iloc[0], searches.run.nunique()
+    answer = [
+        *_gains(protocols),
+        f"These figures rest on {counted(n_runs, 'split')} with {counted(n_test, 'test row')}, where one "
+        f"row is worth {1 / n_test:.3f}. More --runs make them steadier.",
+        *(f"The class {name!r} has one sample, so the accuracy says nothing about it." for name in untested),
+    ]
+    chosen = searches[["protocol", "optimiser", "selected"]].explode("selected").astype({"selected": int})
+    counts = chosen.groupby(["protocol", "selected", "optimiser"]).size().unstack(fill_value=0)
+    counts = counts.assign(total=counts.sum(axis="columns")).reset_index().rename_axis(columns=None)
+    counts.insert(1, "feature", [feature_names[column] for column in counts.pop("selected")])
+    selected = counts.sort_values("total", ascending=False, kind="stable")
+    sections = [
+        Section("Accuracy", [*map(Text, description), _summary(searches)]),
+        Section("Features", [Table("selected", selected, "The number of runs that kept each feature")]),
+        Section("Convergence", _convergence(protocols)),
+        _details(searches),
+    ]
+    return Page(f"Swarm feature selection on {searches.dataset.iloc[0]}", answer, sections)
+
+
+def _by_protocol(searches: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {name: searches[searches.protocol == name] for name in searches.protocol.unique()}
+
+
+def _headline(sources: Mapping[str, pd.DataFrame]) -> str:
+    swarms = {name: rows[rows.optimiser != RANDOM] for name, rows in sources.items()}
+    gains = {name: analysis.mean_gain(rows) for name, rows in swarms.items() if len(rows)}
+    published = f"On these sets the paper reports that swarms add {gains[_PUBLISHED]:.3f} to the accuracy."
+    if {PAPER, NESTED} <= gains.keys():
+        return (
+            f"{published} Its protocol gives {gains[PAPER]:+.3f} here; on rows that the search never saw, "
+            f"the change is {gains[NESTED]:+.3f}."
+        )
+    return published
+
+
+def _gains(protocols: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    for protocol, searches in sorted(protocols.items()):  # nested, the honest one, first
+        by_kind = searches.groupby(searches.optimiser == RANDOM)
+        effects = "; ".join(
+            f"{'random search' if is_random else 'swarm selection'} changes it by "
+            f"{analysis.mean_gain(rows):+.3f}, keeping {(rows.n_kept / rows.n_features).mean():.0%} of them"
+            for is_random, rows in by_kind
+        )
+        yield (
+            f"Scored {_SCORED_ON[protocol]} ({protocol}): accuracy is "
+            f"{searches.baseline_accuracy.mean():.3f} with all features; {effects}."
+        )
+
+
+def _summary(searches: pd.DataFrame) -> Table:
+    summary = analysis.summary(searches).sort_values("protocol", kind="stable").round(3)
+    return Table("summary", summary, "Means over data sets and runs", headline=len(summary))
+
+
+def _gain_chart(sources: Mapping[str, pd.DataFrame]) -> Chart:
+    gains = {
+        name: (rows.accuracy - rows.baseline_accuracy).groupby(rows.optimiser, sort=False).mean()
+        for name, rows in sources.items()
+    }
+    figure = grouped_bars(pd.concat(gains, axis="columns"), "mean gain in accuracy", 3)
+    return Chart("gain", figure, "The gain over the tree on all features. Only the nested gain is unbiased.")
+
+
+def _paper_tables(sources: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
+    for name, value, caption in (
+        ("table3", "accuracy", "Table 3: accuracy, as published and under each protocol here"),
+        ("table4", "n_kept", "Table 4: features kept, as published and under each protocol here"),
+    ):
+        tables = {source: analysis.by_set(rows, value) for source, rows in sources.items()}
+        joined = pd.concat(tables, names=["source"]).swaplevel()
+        stacked = (joined.round().astype("Int64") if value == "n_kept" else joined).reset_index()
+        yield Table(name, stacked.sort_values("dataset", kind="stable"), caption, keys=["dataset", "source"])
+
+
+def _paper_figures(sources: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
+    ours = {name: rows for name, rows in sources.items() if name != _PUBLISHED}
+    iterations = {name: analysis.by_set(rows, "best_iteration").mean() for name, rows in ours.items()}
+    iterations = {_PUBLISHED: pd.Series({"gwo": PUBLISHED_GWO_ITERATIONS}), **iterations}
+    order = next(iter(ours.values())).optimiser.unique()
+    yield Chart(
+        "figure2",
+        grouped_bars(pd.DataFrame(iterations).reindex(order), "iteration", 0),
+        "Figure 2: the mean iteration of the last improvement. Only GWO's published value is at hand.",
+    )
+    if set(SWARMS) <= set(order):
+        ranks = pd.DataFrame({name: analysis.summed_ranks(rows) for name, rows in sources.items()})
+        yield Chart(
+            "figure3",
+            grouped_bars(ranks, "summed rank", 1),
+            "Figure 3: ranks by fitness, summed over the sets; lower is better. The published ones are "
+            "computed from the paper's Tables 3 and 4, on the same sets.",
+        )
+
+
+def _bayesian_tests(protocols: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
+    tests = {
+        name: analysis.comparisons(rows) for name, rows in protocols.items() if rows.dataset.nunique() > 1
+    }
+    if not tests:
+        return
+    fields = ("first", "second", "p_first", "p_equivalent", "p_second", "outcome")
+    rows = [
+        {"protocol": protocol, **{field: getattr(test, field) for field in fields}}
+        for protocol, pairs in tests.items()
+        for test in pairs.values()
+    ]
+    caption = "Signed-rank tests on accuracy over the data sets; a difference within 0.01 is equivalence"
+    yield Table("bayes", pd.DataFrame(rows), caption, keys=["protocol", "first", "second"])
+    for protocol, pairs in tests.items():
+        against_original = {
+            second.upper(): test for (first, second), test in pairs.items() if first == analysis.ORIGINAL
+        }
+        caption = f"Each optimiser against all features, under the {protocol} protocol"
+        yield Chart(f"simplex_{protocol}", simplex(against_original), caption)
+
+
+def _convergence(protocols: Mapping[str, pd.DataFrame]) -> list[Block]:
+    return [
+        Chart(f"convergence_{protocol}", convergence(rows), f"Convergence under the {protocol} protocol")
+        for protocol, rows in protocols.items()
+    ]
+
+
+def _details(searches: pd.DataFrame) -> Section:
+    settings = searches.drop_duplicates("optimiser").set_index("optimiser").options
+    listed = "; ".join(
+        f"{name.upper()}: " + ", ".join(f"{option} {value:g}" for option, value in options.items())
+        for name, options in settings.items()
+        if options
+    )
+    every_search = Table("swarm", searches[_KEYS + _SCORES], "Every search", keys=_KEYS)
+    return Section(
+        "Method and every search", [Text(f"{_METHOD} {listed}{'.' if listed else ''}"), every_search]
+    )

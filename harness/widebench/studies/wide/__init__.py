@@ -1,0 +1,1 @@
+"""The wide-data study: 17 reducers against SVM-RFE."""

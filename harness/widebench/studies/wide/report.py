@@ -1,0 +1,170 @@
+"""The report of the wide-data study."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from widebench.evaluation import bayes
+from widebench.evaluation.finalists import bayes_table, finalist_scores
+from widebench.evaluation.metrics import METRIC_LABELS, METRICS
+from widebench.evaluation.ranks import CONFIGURATION, spearman
+from widebench.methods import METHODS, NONE, Rule, label
+from widebench.report.charts import MARKERS, heat_map, new_figure, rank_scatter, simplex
+from widebench.report.page import Block, Chart, Section, Table, Text
+from widebench.studies.claims import Claim
+from widebench.studies.published import published
+from widebench.studies.wide.claims import STATEMENTS
+from widebench.studies.wide.results import PAIR, STRATEGY, WideResults
+
+_INFERRED = (
+    "The paper leaves these open. Folds are stratified. With n training rows, linear reducers are fitted at "
+    "full width and cut to n columns, nonlinear ones and the autoencoder get n − 1, and SVM-RFE keeps n; "
+    "--width replaces all three. ROS appends minority rows and RUS drops majority rows. SMOTE leaves the "
+    "majority whole. The SVM's γ is 1e-7; with the printed 1e7 it predicts one class. The Bayesian test is "
+    "the signed-rank test on each task's mean score, or the correlated t test if there is one task."
+)
+
+
+def finalist_answer(results: WideResults) -> list[str]:
+    """Whether feature reduction beats feature selection, in plain words."""
+    if not results.finalists:
+        return ["FR against FS is not judged: MMC + KNN and SVM-RFE + SVM-G did not both run on every fold."]
+    test = results.finalists["mcc"]
+    answers = {
+        test.second: "Yes",
+        test.first: "No, feature selection is better",
+        bayes.EQUIVALENT: "No, they are practically equivalent",
+        bayes.INCONCLUSIVE: "Inconclusive",
+    }
+    fs, fr = finalist_scores(results.scores, "mcc").mean()
+    return [
+        f"Does feature reduction (FR) beat feature selection (FS) on MCC? {answers[test.outcome]}.",
+        f"{test.second} (FR, mean MCC {fr:.3f}) is better with probability {test.p_second:.2f}, {test.first} "
+        f"(FS, {fs:.3f}) with {test.p_first:.2f}, and they are within {bayes.ROPE} of each other with "
+        f"{test.p_equivalent:.2f}. A result is called at {bayes.DECISIVE}.",
+    ]
+
+
+def agreement_answer(results: WideResults) -> list[str]:
+    """How near the run comes to the published figures."""
+    table, baseline, sentences = results.table4(), results.baseline(), []
+    correlation = spearman(table["average_rank"], table["published_rank"])
+    if not np.isnan(correlation):
+        sentences.append(
+            f"The ranks of {len(table)} pairs correlate with the paper's at Spearman {correlation:.3f}."
+        )
+    if not baseline.empty:
+        error = baseline["error"].abs().mean()
+        sentences.append(
+            f"Without reduction, the mean absolute error against the published AUC is {error:.3f}."
+        )
+    return [" ".join(sentences)] if sentences else []
+
+
+def claims_section(claims: Sequence[Claim], headline: bool) -> Section:
+    shown = len(claims) if headline else 0
+    table = Table("claims", pd.DataFrame(claims), "The verdict on each claim.", headline=shown)
+    return Section("The paper's claims", [*(Text(f"{id}. {text}") for id, text in STATEMENTS.items()), table])
+
+
+def finalists_section(results: WideResults) -> Section:
+    caption = f"FS against FR: posterior probabilities, where a difference under {bayes.ROPE} is none."
+    blocks: list[Block] = [
+        Table("bayes", bayes_table(results.finalists), caption, ["metric"], len(results.finalists))
+    ]
+    if results.finalists:
+        figure = simplex({METRIC_LABELS[metric]: test for metric, test in results.finalists.items()})
+        caption = "Figure 2. Each point is one draw from the posterior; it counts for the nearest corner."
+        blocks.append(Chart("figure2", figure, caption))
+    return Section("FR against FS", blocks)
+
+
+def _rank_tables(results: WideResults, metric: str) -> list[Block]:
+    suffix, ranks = ("" if metric == "mcc" else f"_{metric}"), f"Average {METRIC_LABELS[metric]} rank"
+    return [
+        Table(f"table4{suffix}", results.table4(metric), f"Table 4. {ranks} of each pair. 1 is best.", PAIR),
+        Table(f"table5{suffix}", results.table5(metric), f"Table 5. {ranks} within each classifier.", PAIR),
+        Table(
+            f"table6{suffix}",
+            results.table6(metric),
+            f"Table 6. {ranks} of the resampling strategies, for each finalist.",
+            ["configuration", *STRATEGY],
+        ),
+    ]
+
+
+def ranks_section(results: WideResults) -> Section:
+    everything = results.all_ranks()
+    caption = "Every configuration of this run, ranked together by MCC, with its mean scores."
+    blocks = [Table("ranks", everything, caption, CONFIGURATION, headline=5), *_rank_tables(results, "mcc")]
+    plain = everything[(everything[STRATEGY] == NONE).all(axis=1)]
+    grid = plain.pivot(index="reducer", columns="classifier", values="mcc")
+    grid = grid.loc[grid.max(axis=1).sort_values(ascending=False, kind="stable").index]
+    figure = heat_map(grid.rename(index=label, columns=label), "mean MCC")
+    blocks.append(Chart("heat_map", figure, "Mean MCC over the tasks, without resampling."))
+    if len(results.table4()) > 1:
+        figure = rank_scatter(
+            results.table4(), "published_rank", "average_rank", "published rank", "rank here"
+        )
+        blocks.append(Chart("ranks_against_published", figure, "Table 4 here against the published one."))
+    caption = "AUC without reduction, beside the same authors' figures of 2022, which used other folds."
+    return Section("Ranks", [*blocks, Table("baseline", results.baseline(), caption)])
+
+
+def other_metrics_section(results: WideResults) -> Section:
+    blocks = [block for metric in METRICS if metric != "mcc" for block in _rank_tables(results, metric)]
+    return Section("Other metrics", blocks)
+
+
+def _times_figure(table: pd.DataFrame) -> Figure:
+    figure, axes = new_figure(7, 1.4 + 0.26 * len(table))
+    for column, marker in zip(table.columns[1:], MARKERS, strict=False):
+        name = column.removesuffix("_seconds").replace("published", "published (R)")
+        axes.plot(table[column], table["method"].map(label), marker, label="R" if name == "r" else name)
+    axes.set(xscale="log", xlabel="seconds for all the folds of a task")
+    axes.grid(color="#e4e8ee")
+    figure.legend(frameon=False, ncols=3, loc="outside upper center")
+    return figure
+
+
+def times_section(by_engine: Mapping[str, WideResults]) -> Section:
+    table = pd.DataFrame({f"{engine}_seconds": results.seconds() for engine, results in by_engine.items()})
+    table["published_seconds"] = published("wide_table7").set_index("method")["seconds"].reindex(table.index)
+    table = table.rename_axis("method").sort_values("published_seconds").reset_index()
+    caption = (
+        "Table 7. CPU seconds to reduce all the folds of a task, averaged over the tasks. The native "
+        "reducers of a fold share one factorisation, which the first to need it pays for. The published "
+        "times are from other hardware, at full width."
+    )
+    blocks: list[Block] = [Table("table7", table, caption, ["method"])]
+    if (table.iloc[:, 1:] > 0).any(axis=None):
+        blocks.append(Chart("figure3", _times_figure(table), "Figure 3. The same times, on a log scale."))
+    return Section("Timings", blocks)
+
+
+def method_notes(scores: pd.DataFrame) -> Section:
+    notes = [_INFERRED]
+    used = set(scores["reducer"]) - {NONE}
+    if set(scores["variant"]) == {"rdimtools"}:
+        agreements = {id: METHODS[id].agreement for id in sorted(used)}
+        noise = [
+            label(id) for id, found in agreements.items() if found and found.rule == Rule.IN_DISTRIBUTION
+        ]
+        if noise:
+            notes.append(
+                f"As Rdimtools computes them, {', '.join(noise)} give rounding noise on wide data. Their "
+                "scores repeat in distribution only, and differ between machines."
+            )
+        if "sne" in used:
+            notes.append(
+                "Current builds of Rdimtools stop on SNE at the paper's width. The native engine applies the "
+                "floor of older builds, which replaced the underflowed probabilities."
+            )
+    else:
+        notes.append(
+            "Each reducer is its published method, and its width is cut to what is well posed. Without "
+            "--width, MMC keeps only its directions of positive margin."
+        )
+    return Section("Method", [Text(note) for note in notes])

@@ -1,0 +1,1 @@
+"""How the study's headline depends on the width that SVM-RFE keeps."""

@@ -1,0 +1,48 @@
+"""The study's headline comparison at several widths of SVM-RFE and several seeds of the folds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from widebench.data.microarrays import available_tasks, missing_sentences
+from widebench.evaluation.protocol import Protocol, splits
+from widebench.report.page import Page, write_page
+from widebench.runner.run import Execution, StoredRun, open_run, read_run
+from widebench.studies.wide.widths.report import widths_page
+from widebench.studies.wide.widths.results import width_tests
+from widebench.studies.wide.widths.units import WidthUnit, parse_widths
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of ``widebench widths``."""
+
+    tasks: str | Sequence[str] | None = None
+    keep: str = "n,5%,20%,50%,100%"
+    seed: int = 0
+    seeds: int = 5
+    repeats: int = 5
+    max_features: int | None = None
+
+
+def run_widths(settings: Settings, out: Path, execution: Execution) -> Page:
+    widths = parse_widths(settings.keep)
+    tasks, missing = available_tasks(settings.tasks, settings.max_features)
+    protocols = [Protocol(settings.seed + offset, settings.repeats) for offset in range(settings.seeds)]
+    units = [
+        WidthUnit(task.name, protocol, split.repeat, split.fold, widths)
+        for protocol in protocols
+        for task in tasks
+        for split in splits(task, protocol)
+    ]
+    settings = replace(settings, tasks=[task.name for task in tasks])
+    with open_run(out, "widths", asdict(settings), execution) as run:
+        run.save("missing", missing)
+        run.compute("folds", units, tasks)
+    return publish(read_run(out), out)
+
+
+def publish(stored: StoredRun, out: Path) -> Page:
+    page = widths_page(width_tests(stored.records("folds")), missing_sentences(stored.saved("missing")))
+    write_page(page, out, stored.info)
+    return page

@@ -1,1 +1,0 @@
-"""One module per command: compute into a store, then publish from it."""

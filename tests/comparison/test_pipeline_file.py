@@ -1,0 +1,163 @@
+"""Run this file to record the fixtures of a new format version. Those of older versions never change."""
+
+import io
+import json
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from widebench.comparison.pipeline import fit_pipeline
+from widebench.comparison.pipeline_file import FORMAT_VERSION, STEP_CLASSES, load_pipeline, save_pipelines
+from widebench.data.readers import read_table
+from widebench.errors import InputError
+from widebench.evaluation.protocol import Configuration, Protocol, Split
+from widebench.evaluation.stages import Stages
+from widebench.methods import METHODS, ids
+from widebench.selection import SwarmSelector
+
+SAVED = Path(__file__).with_name("saved_pipelines")
+PROTOCOL = Protocol(width=3, variant="default")
+CONFIGURATIONS = [
+    *(Configuration("ros", reducer, "none", "knn") for reducer in ids("reducer")),
+    *(Configuration("none", "fscore", "smote", classifier) for classifier in ids("classifier")),
+]
+
+
+def samples(seed):
+    generator = np.random.default_rng(seed)
+    labels = np.resize(["well", "well", "sick"], 21)
+    X = generator.normal(size=(21, 24)) + np.outer(labels == "sick", np.arange(24) % 3)
+    X[generator.random(X.shape) < 0.03] = np.nan
+    return pd.DataFrame(X.round(2)).add_prefix("g").assign(y=labels)
+
+
+def fitted(configuration):
+    table = replace(read_table(samples(0), target="y"), name=str(configuration))
+    return fit_pipeline(table, configuration, PROTOCOL)
+
+
+def reduced(pipeline, frame):
+    X = frame[pipeline.feature_names].to_numpy()
+    for step in pipeline.detectors[0].steps[:-1]:
+        X = step.transform(X)
+    return X
+
+
+@pytest.fixture(autouse=True)
+def small_swarms(monkeypatch):
+    for id, method in METHODS.items():
+        if method.r is None:
+            small = SwarmSelector(optimiser=id, n_agents=5, n_iterations=2, random_state=0)
+            monkeypatch.setitem(METHODS, id, replace(method, native=lambda _, small=small: small))
+
+
+@pytest.fixture
+def file(tmp_path):
+    save_pipelines([fitted(Configuration("none", "pca", "none", "c45"))], tmp_path / "pipeline.zip")
+    return tmp_path / "pipeline.zip"
+
+
+def rewrite(file, member, change):
+    with zipfile.ZipFile(file) as archive:
+        content = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, data in content.items():
+            archive.writestr(name, change(data) if name == member else data)
+
+
+@pytest.mark.parametrize("configuration", CONFIGURATIONS, ids=str)
+def test_every_method_round_trips(configuration, tmp_path):
+    pipeline, new = fitted(configuration), samples(1)
+    save_pipelines([pipeline], tmp_path / "pipeline.zip")
+    loaded = load_pipeline(tmp_path)
+    np.testing.assert_array_equal(reduced(loaded, new), reduced(pipeline, new))
+    pd.testing.assert_frame_equal(loaded.predict(new), pipeline.predict(new))
+
+
+@pytest.mark.parametrize("reducer", ["fscore", "svmrfe", "mmc", "lle"])
+def test_the_saved_pipeline_is_the_one_that_was_cross_validated(reducer):
+    task, new = read_table(samples(0), target="y").task(), samples(1)
+    both = replace(task, X=np.vstack([task.X, new.iloc[:, :-1]]), y=np.tile(task.y, 2))
+    stages = Stages(both, PROTOCOL, Split(0, 0, np.arange(21), np.arange(21, 42)), "native")
+    fold, _ = stages.reduce(reducer, stages.standardise())
+    pipeline = fitted(Configuration("none", reducer, "none", "knn"))
+    np.testing.assert_allclose(reduced(pipeline, new), fold.X_test)
+    assert (pipeline.predict(new)["prediction"] == "sick").tolist() == stages.classify("knn", fold).tolist()
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_files_of_every_format_still_give_their_predictions(version):
+    folder, classes = SAVED / f"format{version}", set()
+    new = pd.read_csv(folder / "samples.csv")
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        pipeline = load_pipeline(folder, table=name)
+        assert pipeline.predict(new)["prediction"].tolist() == expected["predictions"].split(), name
+        np.testing.assert_allclose(
+            reduced(pipeline, new)[0, :3], expected["first_row"], atol=1e-6, err_msg=name
+        )
+        classes |= {type(step).__name__ for step in pipeline.detectors[0].steps}
+    assert version < FORMAT_VERSION or classes == set(STEP_CLASSES)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b'"format": 1', b'"format": 2', "format 2, from a newer widebench"),
+        (b'"PCA"', b'"os.system"', "damaged.*'os.system' is not one of"),
+        (b'"g0", ', b"", "damaged"),
+        (b'"detectors"', b'"other"', "damaged"),
+        (b"arrays/1.npy", b"arrays/999.npy", "damaged"),
+        (b"}", b"", "damaged"),
+    ],
+)
+def test_a_changed_manifest_is_refused(old, new, message, file):
+    rewrite(file, "manifest.json", lambda data: data.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        load_pipeline(file)
+
+
+def test_a_pickled_array_is_never_unpickled(file, tmp_path):
+    class Marker:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([Marker()]), allow_pickle=True)
+    rewrite(file, "arrays/0.npy", lambda _: pickled.getvalue())
+    with pytest.raises(InputError, match="damaged"):
+        load_pipeline(file)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_damage_anywhere_is_refused_or_harmless(file):
+    intact, new = file.read_bytes(), samples(1)
+    expected, refused = reduced(load_pipeline(file), new), 0
+    places = range(0, len(intact), len(intact) // 60)
+    for at in places:
+        for damaged in (intact[:at], intact[:at] + bytes([intact[at] ^ 0x55]) + intact[at + 1 :]):
+            file.write_bytes(damaged)
+            try:
+                np.testing.assert_array_equal(reduced(load_pipeline(file), new), expected)
+            except InputError:
+                refused += 1
+    assert refused > 1.5 * len(places)
+
+
+if __name__ == "__main__":
+    folder = SAVED / f"format{FORMAT_VERSION}"
+    folder.mkdir(parents=True)
+    pipelines = [fitted(each) for each in CONFIGURATIONS if each.reducer == "none" or METHODS[each.reducer].r]
+    save_pipelines(pipelines, folder / "pipeline.zip")
+    samples(1).to_csv(folder / "samples.csv", index=False)
+    expected = {
+        each.table: {
+            "predictions": " ".join(each.predict(samples(1))["prediction"]),
+            "first_row": reduced(each, samples(1))[0, :3].round(8).tolist(),
+        }
+        for each in pipelines
+    }
+    (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")

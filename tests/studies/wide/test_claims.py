@@ -1,0 +1,76 @@
+"""Each verdict follows from the scores: made-up scores that obey the paper, then ones that do not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from widebench.data.microarrays import TASK_NAMES
+from widebench.evaluation.metrics import METRICS
+from widebench.methods import ids
+from widebench.studies.published import published
+from widebench.studies.wide import design as wide
+from widebench.studies.wide.claims import judge
+from widebench.studies.wide.results import WideResults
+
+RANKS = published("wide_table4").set_index(["reducer", "classifier"])["average_rank"]
+SECONDS = {"fscore": 0.1, "mmc": 9, "svmrfe": 5}
+FS = "reducer == 'svmrfe' and classifier == 'svmg'"
+FR = "reducer == 'mmc' and classifier == 'knn'"
+
+
+def as_published(before, reducer, after, classifier):
+    score = 1 - RANKS.get((reducer, classifier), 10) / 100
+    resampled = -0.2 if before == "rus" else 0.02 if (before, reducer) == ("ros", "svmrfe") else -0.01
+    return score + (0 if before == after == "none" else resampled)
+
+
+@pytest.fixture
+def scores():
+    rows = [
+        {"task": task, "repeat": 0, "fold": fold, **each._asdict(), "mcc": as_published(*each)}
+        for each in wide.configurations(wide.REDUCERS, ids("classifier"), full_grid=False)
+        for task in TASK_NAMES
+        for fold in (0, 1)
+    ]
+    frame = pd.DataFrame(rows)
+    frame = frame.assign(seconds=frame["reducer"].map(SECONDS), **dict.fromkeys(METRICS, frame["mcc"]))
+    frame.loc[frame.eval(FS), ["auc", "gmean"]] = frame.query(FR)["mcc"].max()
+    return frame
+
+
+def verdicts(scores, timed=True):
+    results = WideResults(scores)
+    return {claim.id: claim.verdict for claim in judge(results, results if timed else None)}
+
+
+def test_scores_that_obey_the_paper_replicate_it(scores):
+    assert set(verdicts(scores).values()) == {"replicated"}
+    table = WideResults(scores).table4()
+    assert len(table) == 90
+    assert table["average_rank"].corr(table["published_rank"], method="spearman") == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "column", "value", "fallen"),
+    [
+        ("reducer == 'pca' and classifier == 'rf'", "mcc", 1, {"W1", "W2", "W3"}),
+        ("reducer == 'pca' and classifier == 'c45'", "mcc", 0.9, {"W3"}),
+        (f"{FR} and resample_after == 'smote'", "mcc", 1, {"W4"}),
+        (FS, "auc", 1, {"W5"}),
+        (f"not ({FS} or {FR}) and classifier != 'rf'", "f1", 0, {"W6"}),
+        ("reducer == 'mmc'", "seconds", 1, {"W7"}),
+    ],
+)
+def test_each_claim_can_fall(scores, cells, column, value, fallen):
+    scores.loc[scores.eval(cells), column] = value
+    assert {id for id, verdict in verdicts(scores).items() if verdict == "not replicated"} == fallen
+
+
+def test_what_did_not_run_is_inconclusive(scores):
+    found = verdicts(scores[scores["reducer"].isin(["none", "mmc", "pca"])], timed=False)
+    assert set(found.values()) == {"inconclusive"}
+
+
+def test_a_failed_fold_of_a_finalist_leaves_w5_open(scores):
+    scores.loc[scores.query(FR).index[0], list(METRICS)] = np.nan
+    assert verdicts(scores)["W5"] == "inconclusive"
