@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from widebench.classification.base import ProbabilisticClassifier
 from widebench.classification.gain_ratio import SLACK, best_cut, partition
 from widebench.classification.trees import LEAF, leaf_of
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import compiled
 
 _CONFIDENCE = 0.25
 _Z = 0.6744897501960817  # the normal quantile that leaves _CONFIDENCE above it
@@ -128,6 +128,6 @@ def _estimated_errors(counts: Indices) -> float:
     return n * (rate + _Z**2 / (2 * n) + spread) / (1 + _Z**2 / n)
 
 
-@njit(cache=True)
+@compiled
 def _leaves(X: Floats, feature: Indices, threshold: Floats, left: Indices) -> Indices:
     return np.array([leaf_of(X, row, 0, feature, threshold, left) for row in range(len(X))])

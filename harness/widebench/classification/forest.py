@@ -4,7 +4,6 @@ import math
 from numbers import Integral
 
 import numpy as np
-from numba import njit
 from sklearn.utils._param_validation import Interval
 
 from widebench.classification.base import ProbabilisticClassifier
@@ -14,7 +13,7 @@ from widebench.compat.rng import Seed, Stream, stream
 from widebench.compat.tie_order import sort_columns
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.compiled import uncounted
+from widebench.numerics.compiled import compiled, uncounted
 
 
 class RandomForest(ProbabilisticClassifier):
@@ -74,7 +73,7 @@ class RandomForest(ProbabilisticClassifier):
         return _votes(X, self.roots_, nodes, len(self.classes_))
 
 
-@njit(cache=True)
+@compiled
 def _grow_forest(
     X: Floats, values: Floats, order: Indices, codes: Indices, n_trees: int, state: Stream
 ) -> tuple[Indices, Nodes]:
@@ -116,7 +115,7 @@ def _vote_out_of_bag(
                 break
 
 
-@njit(cache=True)
+@compiled
 def _votes(X: Floats, roots: Indices, nodes: Nodes, n_classes: int) -> Floats:
     feature, threshold, left, code = nodes
     votes = np.zeros((len(X), n_classes))
@@ -126,6 +125,6 @@ def _votes(X: Floats, roots: Indices, nodes: Nodes, n_classes: int) -> Floats:
     return votes
 
 
-@njit(cache=True)
+@compiled
 def _elect(votes: Floats, state: Stream) -> Indices:
     return np.array([contest(votes[row], state, False) for row in range(len(votes))])

@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from widebench.classification.trees import LEAF
 from widebench.compat.rng import Stream, uniform
 from widebench.numerics.arrays import Floats, Indices, Mask
-from widebench.numerics.compiled import inlined, uncounted
+from widebench.numerics.compiled import compiled, inlined, uncounted
 
 
 class Columns(NamedTuple):
@@ -56,7 +55,7 @@ def contest(scores: Floats, state: Stream, single_precision: bool) -> int:
     return winner
 
 
-@njit(cache=True)
+@compiled
 def grow_tree(columns: Columns, codes: Indices, nodes: Nodes, root: int, state: Stream) -> tuple[int, Floats]:
     """Write a tree into ``nodes`` from ``root`` on. Returns the next free node and the bootstrap weights."""
     weights, root_totals = _bootstrap(codes, state)
@@ -137,7 +136,7 @@ def _next_place(present: Indices, word: int, bits: int) -> tuple[np.uint64, int,
     return np.uint64(64 * word + trailing_zeros(bits)), word, bits & (bits - 1)
 
 
-@njit(cache=True)
+@compiled
 def _bootstrap(codes: Indices, state: Stream) -> tuple[Floats, Floats]:
     n, sizes = len(codes), np.bincount(codes)
     class_weights = sizes / n * n / sizes  # not always exactly 1, and the trees depend on that

@@ -3,18 +3,18 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from widebench.classification.trees import LEAF
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import compiled, unguarded
 
 SLACK = 1e-6  # Weka's margin in every comparison of scores
 _LEAST_GAP = 1e-5
 _BELOW_AVERAGE = 1e-3
 
 
-@njit(cache=True, error_model="numpy")
+@unguarded
 def best_cut(columns: Floats, order: Indices, codes: Indices, counts: Indices) -> tuple[int, float]:
     """The column and threshold of the best gain ratio among cuts of at least average gain, or ``LEAF``."""
     n = order.shape[1]
@@ -41,7 +41,7 @@ def best_cut(columns: Floats, order: Indices, codes: Indices, counts: Indices) -
     return feature, values[values <= (middle if middle < above else below)].max()
 
 
-@njit(cache=True, error_model="numpy")
+@unguarded
 def _best_gains(
     columns: Floats, order: Indices, codes: Indices, counts: Indices, n_log_n: Floats
 ) -> tuple[Floats, Indices]:
@@ -70,7 +70,7 @@ def _best_gains(
     return gains, lows
 
 
-@njit(cache=True)
+@compiled
 def partition(order: Indices, goes_low: NDArray[np.bool_]) -> tuple[Indices, Indices]:
     """The ``order`` of each child."""
     p, n = order.shape

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from widebench.classification.base import ProbabilisticClassifier
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import unguarded
 
 _STAND_IN = 0.001  # for a deviation of 0, and for a density that underflows
 _PEAK = 1 / math.sqrt(2 * math.pi)
@@ -63,7 +63,7 @@ def _moments(rows: Floats) -> tuple[Floats, Floats]:
     return rows[0] + shifted.mean(axis=0), np.where(deviation > 0, deviation, _STAND_IN)
 
 
-@njit(cache=True, error_model="numpy")
+@unguarded
 def _log_likelihoods(X: Floats, mean: Floats, deviation: Floats) -> Floats:
     log_peak = np.log(_PEAK / deviation)
     totals = np.empty(len(X))

@@ -1,11 +1,11 @@
 """``class::knn`` with k = 1."""
 
 import numpy as np
-from numba import njit
 
 from widebench.classification.base import ProbabilisticClassifier
 from widebench.compat.rng import Seed, Stream, stream, uniform
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import compiled
 
 _NEAR_TIE = 1 + 1e-4
 _ROWS_PER_BLOCK = 256
@@ -62,7 +62,7 @@ class NearestNeighbor(ProbabilisticClassifier):
         return votes
 
 
-@njit(cache=True)
+@compiled
 def _vote(queries: Floats, rows: Floats, codes: Indices, at_least: Floats, votes: Floats) -> None:
     distances = np.empty(len(rows) + 1)
     voters = np.zeros(len(rows) + 1, np.int64)
@@ -87,7 +87,7 @@ def _vote(queries: Floats, rows: Floats, codes: Indices, at_least: Floats, votes
             votes[query, voters[place]] += distances[place] <= distances[0] * _NEAR_TIE
 
 
-@njit(cache=True)
+@compiled
 def _elect(votes: Floats, state: Stream) -> Indices:
     winners = np.zeros(len(votes), np.int64)
     for row in range(len(votes)):

@@ -1,10 +1,10 @@
 """The autoencoder's random choices, as h2o makes them from a seed. The generator is O'Neill's PCG32."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from widebench.numerics.arrays import Indices
+from widebench.numerics.compiled import compiled
 
 _MULTIPLIER, _INCREMENT = 6364136223846793005, 3
 _LAYER_OFFSET = 195911405
@@ -34,7 +34,7 @@ def _outputs(seed: int, count: int) -> NDArray[np.uint32]:
     return _generate(np.uint64(((seed + _INCREMENT) * _MULTIPLIER + _INCREMENT) % 2**64), count)
 
 
-@njit(cache=True)
+@compiled
 def _generate(state: np.uint64, count: int) -> NDArray[np.uint32]:
     outputs = np.empty(count, np.uint32)
     for i in range(count):

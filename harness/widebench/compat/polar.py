@@ -1,10 +1,10 @@
 """Normal draws by Marsaglia's polar method, from R's uniform stream."""
 
 import numpy as np
-from numba import njit
 
 from widebench.compat.rng import Stream, fill_uniforms
 from widebench.numerics.arrays import Floats
+from widebench.numerics.compiled import compiled, unguarded
 
 _BATCH = 1024
 
@@ -16,7 +16,7 @@ def polar_normals(state: Stream, n_blocks: int, size: int) -> Floats:
     return pairs.reshape(n_blocks, -1)[:, :size]
 
 
-@njit(cache=True)
+@compiled
 def _points_in_disc(state: Stream, count: int) -> tuple[Floats, Floats]:
     pairs, radii, draws = np.empty(2 * count), np.empty(count), np.empty(2 * _BATCH)
     one, two, filled = np.uint64(1), np.uint64(2), np.uint64(0)  # unsigned, so that indexing needs no check
@@ -32,7 +32,7 @@ def _points_in_disc(state: Stream, count: int) -> tuple[Floats, Floats]:
     return pairs, radii
 
 
-@njit(cache=True, error_model="numpy")
+@unguarded
 def _stretch(pairs: Floats, radii: Floats, logarithms: Floats) -> None:
     for i in range(len(radii)):
         scale = np.sqrt(-2 * logarithms[i] / radii[i])

@@ -8,11 +8,10 @@ from numbers import Integral
 from statistics import NormalDist
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from widebench.numerics.compiled import inlined, uncounted
+from widebench.numerics.compiled import compiled, inlined, uncounted
 
 Stream = NDArray[np.uint32]
 Seed = int | np.random.RandomState | None
@@ -41,7 +40,7 @@ def stream(random_state: Seed) -> Stream:
     return _seeded(integer_seed(random_state) % 2**32)
 
 
-@njit(cache=True)
+@compiled
 def _seeded(word: int) -> Stream:
     state = np.empty(_WORDS + 1, np.uint32)
     for step in range(-50, _WORDS + 1):
@@ -86,7 +85,7 @@ def uniform(state: Stream) -> float:
     return _tempered(state[state[0]])
 
 
-@njit(cache=True)
+@compiled
 def fill_uniforms(state: Stream, draws: NDArray[np.float64]) -> None:
     """Overwrite ``draws`` with R's ``runif(length(draws))``."""
     while len(draws):
@@ -114,7 +113,7 @@ def normals(state: Stream, size: int) -> NDArray[np.float64]:
     return np.fromiter(map(NormalDist().inv_cdf, levels), float, size)
 
 
-@njit(cache=True)
+@compiled
 def index_below(state: Stream, bound: int) -> int:
     """R's ``sample.int(bound, 1) - 1``."""
     bits = 0
@@ -129,7 +128,7 @@ def index_below(state: Stream, bound: int) -> int:
             return index
 
 
-@njit(cache=True)
+@compiled
 def sample(state: Stream, bound: int, size: int, replace: bool) -> NDArray[np.int64]:
     """R's ``sample.int(bound, size, replace) - 1``."""
     if size > 0 and (bound < 1 or (size > bound and not replace)):

@@ -12,11 +12,10 @@ barred by an infinite offset, and ties go to the later place in ``order``.
 from itertools import combinations
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.compiled import inlined, uncounted
+from widebench.numerics.compiled import compiled, inlined, uncounted
 from widebench.numerics.lanes import WIDTH, aligned_zeros, if_above, largest, load, spread, store
 
 Kernel = NDArray[np.float32]
@@ -38,7 +37,7 @@ def one_against_one(codes: Indices) -> tuple[Indices, Floats]:
     return pairs, (codes == pairs[:, :1]).astype(float) - (codes == pairs[:, 1:])
 
 
-@njit(cache=True)
+@compiled
 def solve(kernel: Kernel, diagonal: Floats, signs: Floats, cost: float) -> tuple[Floats, float]:
     """Coefficients and offset of the decision function ``K @ beta + offset``.
 

@@ -5,9 +5,9 @@ The sort is Singleton's (1969), Algorithm 347, CACM 12(3), with R's moving choic
 """
 
 import numpy as np
-from numba import njit
 
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import compiled
 
 _SHORT = 10
 
@@ -21,7 +21,7 @@ def sort_columns(columns: Floats) -> tuple[Floats, Indices]:
     return values, order
 
 
-@njit(cache=True)
+@compiled
 def _quicksort(values: Floats) -> Indices:
     order = np.arange(len(values))
     fraction = 0.375 + 0.0390625
@@ -40,7 +40,7 @@ def _quicksort(values: Floats) -> Indices:
     return order
 
 
-@njit(cache=True)
+@compiled
 def _partition(values: Floats, order: Indices, first: int, middle: int, last: int) -> tuple[int, int]:
     for a, b in ((first, middle), (middle, last), (first, middle)):
         if values[order[a]] > values[order[b]]:
@@ -58,7 +58,7 @@ def _partition(values: Floats, order: Indices, first: int, middle: int, last: in
         order[up], order[down] = order[down], order[up]
 
 
-@njit(cache=True)
+@compiled
 def _insertion_sort(values: Floats, order: Indices, first: int, last: int) -> None:
     for place in range(first + 1, last + 1):
         while place > first and values[order[place - 1]] > values[order[place]]:

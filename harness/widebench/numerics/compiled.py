@@ -1,10 +1,77 @@
-"""Decorators for the innermost compiled loops.
+"""The decorators that compile a function, and where the compiled code is kept.
 
-numba counts references to each array that a function passes on or slices, atomically, and in these loops that
-can cost more than the arithmetic. It is safe to switch off in a function that neither makes nor returns one.
+numba's own cache notices an edit to a function's file, but not to a helper or a constant in another file. So
+each function is kept in a folder named after its file and every file of the package that this imports.
 """
 
-from numba import njit
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-uncounted = njit(cache=True, error_model="numpy", _nrt=False)
-inlined = njit(cache=True, error_model="numpy", _nrt=False, forceinline=True)
+from numba import config, njit
+from platformdirs import user_cache_path
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from widebench\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@cache
+def _imported(file: Path) -> frozenset[Path]:
+    found = set()
+    for module, names in _IMPORT.findall(file.read_bytes()):
+        stem = _PACKAGE.joinpath(*module.decode().split("."))
+        inside = [stem / f"{name}.py" for name in ["__init__", *re.findall(r"\w+", names.decode())]]
+        found |= {path for path in [stem.with_suffix(".py"), *inside] if path.is_file()}
+    return frozenset(found)
+
+
+@cache
+def _digest(file: Path) -> str:
+    files, unread = {file}, [file]
+    while unread:
+        new = _imported(unread.pop()) - files
+        files |= new
+        unread += new
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()[:16]
+
+
+@cache
+def _writable_folder() -> Path | None:
+    chosen = [Path(folder)] if (folder := os.environ.get("NUMBA_CACHE_DIR")) else []
+    for place in [*chosen, _PACKAGE / "__pycache__" / "numba", user_cache_path("widebench") / "numba"]:
+        with suppress(OSError):
+            place.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=place).close()
+            return place
+    return None
+
+
+def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """A decorator that compiles with numba's ``options``: in every process anew, if no folder is writable."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        folder = _writable_folder()
+        if folder is None:
+            return njit(**options)(function)
+        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder / _digest(Path(function.__code__.co_filename)))
+        try:
+            return njit(cache=True, **options)(function)
+        finally:
+            config.CACHE_DIR = usual
+
+    return decorate
+
+
+compiled = compiler()
+# A division by zero gives inf or NaN, as in NumPy, which spares a test before each one.
+unguarded = compiler(error_model="numpy")
+# numba counts references to each array that a function passes on or slices, atomically, and in the innermost
+# loops that can cost more than the arithmetic. It is safe to switch off where no array is made or returned.
+uncounted = compiler(error_model="numpy", _nrt=False)
+inlined = compiler(error_model="numpy", _nrt=False, forceinline=True)

@@ -1,9 +1,9 @@
 """Squared Euclidean distances between rows."""
 
 import numpy as np
-from numba import njit
 
 from widebench.numerics.arrays import Floats
+from widebench.numerics.compiled import compiled
 from widebench.numerics.lanes import aligned_zeros, load_run, multiply_add, total
 
 _CACHED_COLUMNS, _RUN = 512, 32
@@ -19,7 +19,7 @@ def squared_distances(rows: Floats) -> Floats:
     return lower + lower.T
 
 
-@njit(cache=True)
+@compiled
 def _add_block(block: Floats, width: int, lower: Floats) -> None:
     for i in range(len(block)):
         for j in range(i):

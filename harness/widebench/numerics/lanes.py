@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 from widebench.numerics.arrays import Floats
+from widebench.numerics.compiled import compiler
 
 WIDTH = 8
 _INDEX = ir.IntType(32)
@@ -48,7 +49,7 @@ def aligned_zeros(shape: tuple[int, ...]) -> Floats:
     return memory[start : start + size].reshape(shape)
 
 
-@njit(cache=True, fastmath={"reassoc"})
+@compiler(fastmath={"reassoc"})
 def add_in_any_order(so_far: float, term: float) -> float:
     """Lets a loop's sum be vectorised, while the rest of the loop keeps its exact rounding."""
     return so_far + term

@@ -12,10 +12,10 @@ half the speed, but on wide data training magnifies any other rounding until not
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import compiler, unguarded
 from widebench.numerics.lanes import add_in_any_order
 
 Weights = NDArray[np.floating[Any]]
@@ -25,8 +25,7 @@ _DECAY, _FLOOR = np.float32(0.99), np.float32(1e-8)
 _UPTAKE = np.float32(1) - _DECAY
 _FULL_PACE_INPUTS = 200
 
-_compiled = njit(cache=True, error_model="numpy")
-_inlined = njit(cache=True, error_model="numpy", forceinline=True)
+_inlined = compiler(error_model="numpy", forceinline=True)
 
 
 def train(inputs: Floats, order: Indices, first: Weights, as_h2o: bool) -> tuple[Weights, Floats]:
@@ -49,7 +48,7 @@ def train(inputs: Floats, order: Indices, first: Weights, as_h2o: bool) -> tuple
     return layers[:, 0, 0], hidden_biases[0]
 
 
-@_compiled
+@unguarded
 def _sweep(
     layers: Weights,
     biases: Floats,
@@ -74,7 +73,7 @@ def _sweep(
             sums[i] += outgoing[0, i] * activation
 
 
-@_compiled
+@unguarded
 def _step_outgoing(w: Weights, errors: Floats, activation: float, as_h2o: bool) -> float:
     """Update a unit's outgoing weights, and return the error that flowed back through the old ones."""
     total = 0.0
@@ -88,7 +87,7 @@ def _step_outgoing(w: Weights, errors: Floats, activation: float, as_h2o: bool) 
     return total
 
 
-@_compiled
+@unguarded
 def _step_incoming(w: Weights, error: float, row: Floats, following: Floats, as_h2o: bool) -> float:
     """Update a unit's incoming weights, and return the new ones' product with the following row."""
     # ADADELTA moves every weight about equally far, so a unit's sum would move in proportion to its inputs.
@@ -104,7 +103,7 @@ def _step_incoming(w: Weights, error: float, row: Floats, following: Floats, as_
     return total
 
 
-@_compiled
+@unguarded
 def _step_biases(b: Floats, errors: Floats, input_power: float, as_h2o: bool) -> None:
     # h2o paces a bias by the mean squared gradient of its unit's weights, not by its own.
     power = input_power if as_h2o else 1.0

@@ -1,10 +1,9 @@
 """The symmetric matrix made by mirroring the upper triangle of a matrix of low rank."""
 
 import numpy as np
-from numba import njit
 
 from widebench.numerics.arrays import Floats
-from widebench.numerics.compiled import uncounted
+from widebench.numerics.compiled import compiled, uncounted
 from widebench.numerics.lanes import aligned_zeros, load_run, multiply_add, padded, store
 
 _ROWS = 4
@@ -44,7 +43,7 @@ class MirroredTriangle:
         return self._image[: len(rows), : self._size].copy()
 
 
-@njit(cache=True)
+@compiled
 def _running_sums(rows: Floats, transposed: Floats, skew: Floats, before: Floats) -> Floats:
     """``rows @ axes.T``. For each segment, ``before`` gets the sum over the earlier ones, times ``skew``."""
     total = np.zeros(before.shape[1:])
@@ -55,7 +54,7 @@ def _running_sums(rows: Floats, transposed: Floats, skew: Floats, before: Floats
     return total
 
 
-@njit(cache=True)
+@compiled
 def _images(rows: Floats, axes: Floats, blocks: Floats, mixtures: Floats, image: Floats) -> None:
     image[:] = 0
     for at in range(len(axes)):

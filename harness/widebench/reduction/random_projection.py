@@ -1,11 +1,11 @@
 """Random projection."""
 
 import numpy as np
-from numba import njit
 from scipy.special import ndtri
 
 from widebench.compat.rng import stream, uniforms
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.compiled import compiled
 from widebench.numerics.geometry import Geometry
 from widebench.reduction.base import Projection
 from widebench.reduction.seeded import SeededReducer
@@ -47,7 +47,7 @@ class RandomProjection(SeededReducer):
         return uniforms(stream(self.random_state), width * data.n_features).reshape(width, -1)
 
 
-@njit(cache=True)
+@compiled
 def _faulty_gram_schmidt(gram: Floats) -> Floats:
     """Each of R's columns as a mixture of the draws, worked out from the draws' inner products alone."""
     mixtures, products = np.eye(len(gram)), gram.copy()

@@ -1,12 +1,11 @@
 """Rdimtools' stochastic neighbour embedding: every bandwidth at 1, momentum, and a fading jitter."""
 
 import numpy as np
-from numba import njit
 
 from widebench.compat.polar import polar_normals
 from widebench.compat.rng import Stream
 from widebench.numerics.arrays import Floats
-from widebench.numerics.compiled import inlined
+from widebench.numerics.compiled import compiled, inlined, unguarded
 from widebench.numerics.lanes import add_in_any_order
 
 _FLOOR = 1e-10
@@ -34,7 +33,7 @@ def jittered_descent(squared_distances: Floats, width: int, state: Stream) -> Fl
     return points
 
 
-@njit(cache=True, error_model="numpy")
+@unguarded
 def _descend(
     affinities: Floats,
     points: Floats,
@@ -81,7 +80,7 @@ def _move(
     return length
 
 
-@njit(cache=True)
+@compiled
 def _any(forces: Floats) -> bool:
     found = 0
     for force in forces.ravel():
@@ -89,7 +88,7 @@ def _any(forces: Floats) -> bool:
     return found > 0
 
 
-@njit(cache=True, error_model="numpy")
+@unguarded
 def _update_forces(affinities: Floats, points: Floats, forces: Floats) -> float:
     """Fill ``forces``, and return how much nearer the closest pair must come to have any effect on them."""
     n_rows = len(points)
@@ -110,7 +109,7 @@ def _update_forces(affinities: Floats, points: Floats, forces: Floats) -> float:
     return np.sqrt(max(closest, 0.0)) - np.sqrt(_OUT_OF_REACH)
 
 
-@njit(cache=True, error_model="numpy")
+@unguarded
 def _floor_probabilities(kernel: Floats) -> None:
     """Scale each row to sum to 1. A row that underflowed gets the floor, as before RcppArmadillo 0.10.7."""
     for i in range(len(kernel)):

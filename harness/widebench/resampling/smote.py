@@ -4,12 +4,12 @@ import math
 from numbers import Integral
 
 import numpy as np
-from numba import njit
 from sklearn.utils._param_validation import Interval
 
 from widebench.compat.rng import Seed, Stream, index_below, sample, stream, uniform
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats
+from widebench.numerics.compiled import unguarded
 from widebench.resampling.base import Labels, Sampler, Strategy
 
 
@@ -77,7 +77,7 @@ def _synthesise(rows: Floats, needed: int, k: int, state: Stream) -> Floats:
     return rows[sources] + fractions[:, None] * (rows[neighbours[sources, choices]] - rows[sources])
 
 
-@njit(cache=True, error_model="numpy")
+@unguarded
 def _distances(rows: Floats, ranges: Floats) -> Floats:
     """Squared distances, differencing before scaling so that equal gaps stay exactly tied."""
     distances = np.empty((len(rows), len(rows)))

@@ -4,7 +4,6 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, _fit_context
 from sklearn.feature_selection import SelectorMixin
@@ -13,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from widebench.compat.smo import Kernel, one_against_one, solve
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.compiled import inlined, uncounted
+from widebench.numerics.compiled import compiled, inlined, uncounted
 from widebench.numerics.inputs import labelled_matrix
 from widebench.numerics.lanes import (
     WIDTH,
@@ -124,7 +123,7 @@ def _sensitivity(columns: Floats, gram: Floats) -> tuple[Floats, Floats]:
     return root.T.copy(), lengths
 
 
-@njit(cache=True)
+@compiled
 def _eliminate(
     columns: Floats, gram: Floats, root: Floats, lengths: Floats, signs: Floats, cost: float, steps: int
 ) -> Indices:

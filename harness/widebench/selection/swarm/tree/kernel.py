@@ -6,9 +6,11 @@ from typing import Any
 from numba import njit
 from numba.extending import intrinsic
 
+from widebench.numerics.compiled import compiler
+
 # The kernels allocate nothing, so they run without reference counts, which would cost more than a small node.
 # They index with unsigned integers where it matters, which spares the test for a negative index.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+kernel = compiler(nogil=True, error_model="numpy", _nrt=False)
 inlined = njit(inline="always")
 
 NO_SPLIT = 0.0
