@@ -36,6 +36,7 @@ dependencies:
   - r-rtsne=0.17
   - r-shapes=1.2.8
   # widebench
+  - anndata=0.13.4
   - baycomp=1.0.2
   - dask-core=2026.8.0
   - distributed=2026.8.0
@@ -49,16 +50,20 @@ dependencies:
   - numba=0.68.0
   - numpy=2.5.4
   - pandas=3.0.6
+  - platformdirs=4.13.0
   - pooch=1.9.0
   - psutil=7.2.2
   - pyarrow=25.0.0
   - python-calamine=0.6.1
+  - rdata=1.1.0
   - rich=15.0.0
   - scikit-learn=1.8.0
   - scipy=1.18.1
+  - skops=0.13.0
   - threadpoolctl=3.7.0
   - typer=0.27.3
   # Development
+  - actionlint=1.7.12
   - editables=0.6
   - hatchling=1.32.4
   - hypothesis=6.170.1
@@ -70,3 +75,4 @@ dependencies:
   - python-build=1.6.1
   - ruff=0.16.9
   - selenium=4.51.0
+  - statsmodels=0.15.0
