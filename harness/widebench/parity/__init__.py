@@ -2,7 +2,7 @@
 
 from widebench.methods import Rule
 from widebench.parity.ports import assert_parity, check_port
-from widebench.parity.r_function import RFunction
 from widebench.parity.verdicts import Check
+from widebench.r.function import RFunction
 
 __all__ = ["Check", "RFunction", "Rule", "assert_parity", "check_port"]

@@ -16,11 +16,11 @@ from widebench.methods import METHODS, Agreement, Rerun, Rule
 from widebench.names import choose
 from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, Side, collect
 from widebench.parity.outputs import Output
-from widebench.parity.r_function import RFunction
 from widebench.parity.subjects import STAGES, SUBJECTS, Subject, estimator_of
 from widebench.parity.trials import Prepared, Probe, Trial, prepare
 from widebench.parity.units import carry_out
 from widebench.parity.verdicts import Check, judge
+from widebench.r.function import RFunction
 
 TASKS = ("Colon", "SRBCT_1", "SRBCT_4")
 COLUMNS = 200

@@ -2,15 +2,24 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 
-from widebench import r
 from widebench.errors import InputError
-from widebench.evaluation.stages import Fold
 from widebench.numerics.arrays import Floats, Indices
+from widebench.r.session import evaluate
+
+
+class _Fold(Protocol):
+    @property
+    def X_train(self) -> Floats: ...
+    @property
+    def y_train(self) -> Any: ...
+    @property
+    def X_test(self) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -24,7 +33,15 @@ class RFunction:
 
     source: str
 
-    def like(self, port: Any, data: Fold, seed: int) -> Any:
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        """The function that an ``.R`` file defines last. What precedes it in the file runs first."""
+        try:
+            return cls(Path(path).read_text(encoding="utf-8-sig"))
+        except (OSError, UnicodeDecodeError) as error:
+            raise InputError(f"Cannot read the R file {path}: {error}") from None
+
+    def like(self, port: Any, data: _Fold, seed: int) -> Any:
         """An estimator that answers with this function's result on one fold."""
         if hasattr(port, "fit_resample"):
             return _Resampler(self, data, seed)
@@ -32,12 +49,12 @@ class RFunction:
 
 
 class _OnFold(BaseEstimator):
-    def __init__(self, function: RFunction, data: Fold, seed: int) -> None:
+    def __init__(self, function: RFunction, data: _Fold, seed: int) -> None:
         self.function, self.data, self.seed = function, data, seed
 
     def _call(self) -> Any:
         fold = (self.data.X_train, self.data.y_train, self.data.X_test)
-        return r.evaluate(self.function.source, *fold, random_state=self.seed)
+        return evaluate(self.function.source, *fold, random_state=self.seed)
 
     def _pair(self, first: str, second: str) -> tuple[Any, Any]:
         value = self._call()
