@@ -1,8 +1,7 @@
 """The one table of methods. The command line, the studies and the parity run all follow from its rows."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from widebench import classification, r, reduction, resampling, selection
@@ -13,34 +12,6 @@ Kind = Literal["reducer", "resampler", "classifier"]
 ENGINES = ("native", "r")
 VARIANTS = ("rdimtools", "textbook", "default")
 NONE = "none"
-
-
-class Rule(StrEnum):
-    """What agreement with R means for a method."""
-
-    IDENTICAL = "identical"
-    UP_TO_SIGN = "equal up to sign"
-    DETERMINED_PART = "equal in its determined part"
-    IN_DISTRIBUTION = "equal in distribution"
-
-
-class Rerun(StrEnum):
-    """A way to run R against itself."""
-
-    DISTURBED = "disturbed"
-    PERMUTED = "permuted"
-    RESEEDED = "reseeded"
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """A method's parity rule. With ``as_far_as_r_repeats``, what the first rerun changes is not compared."""
-
-    rule: Rule
-    tolerance: float
-    reason: str
-    reruns: tuple[Rerun, ...] = (Rerun.DISTURBED,)
-    as_far_as_r_repeats: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,7 +53,6 @@ class Method:
     label: str
     native: Factory
     r: Factory | None = None
-    agreement: Agreement | None = None
     cost: float = 1.0  # native time relative to the others, to start the longest work first
 
 
@@ -94,7 +64,7 @@ def _seeded(estimator: Any, setup: Setup) -> Any:
     )
 
 
-def _reducer(id: str, label: str, port: str, width: str, agreement: Agreement, cost: float = 1.0) -> Method:
+def _reducer(id: str, label: str, port: str, width: str, cost: float = 1.0) -> Method:
     def native(setup: Setup) -> Any:
         estimator = getattr(reduction, port)
         if setup.variant == "default":
@@ -107,17 +77,16 @@ def _reducer(id: str, label: str, port: str, width: str, agreement: Agreement, c
     def in_r(setup: Setup) -> Any:
         return r.RReducer(id, getattr(setup, width), random_state=setup.seed, full_width=width != "nonlinear")
 
-    return Method(id, "reducer", label, native, in_r, agreement, cost)
+    return Method(id, "reducer", label, native, in_r, cost)
 
 
-def _resampler(id: str, label: str, port: str, agreement: Agreement) -> Method:
+def _resampler(id: str, label: str, port: str) -> Method:
     return Method(
         id,
         "resampler",
         label,
         lambda setup: getattr(resampling, port)(random_state=setup.seed),
         lambda setup: r.RResampler(id, random_state=setup.seed),
-        agreement,
     )
 
 
@@ -128,7 +97,6 @@ def _classifier(id: str, label: str, port: str) -> Method:
         label,
         lambda setup: _seeded(getattr(classification, port)(), setup),
         lambda setup: r.RClassifier(id, random_state=setup.seed),
-        _PREDICTIONS,
     )
 
 
@@ -142,57 +110,36 @@ def _swarm(id: str) -> Method:
     )
 
 
-_DISTURBED, _PERMUTED, _RESEEDED = Rerun
-_PREDICTIONS = Agreement(Rule.IDENTICAL, 0, "no prediction may differ", (_DISTURBED, _PERMUTED, _RESEEDED))
-_CHOSEN_ROWS = Agreement(Rule.IDENTICAL, 0, "the same random stream picks the same rows", (_RESEEDED,))
-_CHOSEN_COLUMNS = Agreement(Rule.IDENTICAL, 0, "the same columns in the same order", (_PERMUTED, _DISTURBED))
-_RANKING = Agreement(Rule.IDENTICAL, 0, "every rank that R keeps on permuted columns", (_PERMUTED,), True)
-_SEEDED = Agreement(
-    Rule.IDENTICAL, 1e-8, "the same random stream; only the order of sums differs", (_DISTURBED, _RESEEDED)
-)
-_CHAOTIC = Agreement(
-    Rule.IDENTICAL, 1e-3, "2,000 steps in single precision magnify rounding", (_DISTURBED, _RESEEDED), True
-)
-_EIGENVECTORS = Agreement(
-    Rule.UP_TO_SIGN, 1e-8, "an eigenvector has no sign; rounding grows as gaps shrink", (_PERMUTED,), True
-)
-_PARTLY = Agreement(
-    Rule.DETERMINED_PART, 1e-8, "the basis within a repeated eigenvalue is arbitrary", (_PERMUTED,), True
-)
-_NOISE = Agreement(Rule.IN_DISTRIBUTION, 3, "R's output is rounding noise; standard errors of the mean MCC")
-
 _ROWS = (
-    _reducer("pca", "PCA", "PCA", "linear", _PARTLY),
-    _reducer("lpe", "LPE", "LPE", "linear", _PARTLY),
-    _reducer("pflpp", "PFLPP", "PFLPP", "linear", _NOISE, cost=10),
-    _reducer("rndproj", "RNDPROJ", "RandomProjection", "linear", _SEEDED),
-    _reducer("fscore", "FSCORE", "FisherScore", "kept", _CHOSEN_COLUMNS),
-    _reducer("lsls", "LSLS", "LSLS", "kept", _NOISE),
-    _reducer("lfda", "LFDA", "LFDA", "linear", _NOISE, cost=10),
-    _reducer("mmc", "MMC", "MMC", "linear", _PARTLY),
-    _reducer("save", "SAVE", "SAVE", "linear", _PARTLY),
-    _reducer("slpe", "SLPE", "SLPE", "linear", _NOISE, cost=10),
-    _reducer("mds", "MDS", "MDS", "nonlinear", _EIGENVECTORS),
-    _reducer("mmds", "MMDS", "MetricMDS", "nonlinear", _EIGENVECTORS),
-    _reducer("lle", "LLE", "LLE", "nonlinear", _PARTLY),
-    # R's NPE depends on the order of the columns.
-    _reducer("npe", "NPE", "NPE", "nonlinear", replace(_EIGENVECTORS, reruns=(_DISTURBED,)), cost=20),
-    _reducer("lea", "LEA", "LEA", "nonlinear", _NOISE, cost=10),
-    _reducer("sne", "SNE", "SNE", "nonlinear", _CHAOTIC, cost=10),
-    _reducer("autoencoder", "Autoencoder", "Autoencoder", "nonlinear", _SEEDED, cost=20),
+    _reducer("pca", "PCA", "PCA", "linear"),
+    _reducer("lpe", "LPE", "LPE", "linear"),
+    _reducer("pflpp", "PFLPP", "PFLPP", "linear", cost=10),
+    _reducer("rndproj", "RNDPROJ", "RandomProjection", "linear"),
+    _reducer("fscore", "FSCORE", "FisherScore", "kept"),
+    _reducer("lsls", "LSLS", "LSLS", "kept"),
+    _reducer("lfda", "LFDA", "LFDA", "linear", cost=10),
+    _reducer("mmc", "MMC", "MMC", "linear"),
+    _reducer("save", "SAVE", "SAVE", "linear"),
+    _reducer("slpe", "SLPE", "SLPE", "linear", cost=10),
+    _reducer("mds", "MDS", "MDS", "nonlinear"),
+    _reducer("mmds", "MMDS", "MetricMDS", "nonlinear"),
+    _reducer("lle", "LLE", "LLE", "nonlinear"),
+    _reducer("npe", "NPE", "NPE", "nonlinear", cost=20),
+    _reducer("lea", "LEA", "LEA", "nonlinear", cost=10),
+    _reducer("sne", "SNE", "SNE", "nonlinear", cost=10),
+    _reducer("autoencoder", "Autoencoder", "Autoencoder", "nonlinear", cost=20),
     Method(
         "svmrfe",
         "reducer",
         "SVM-RFE",
         lambda setup: selection.SVMRFE(n_features_to_select=setup.kept),
         lambda setup: r.RSVMRFE(n_features_to_select=setup.kept),
-        _RANKING,
         cost=20,
     ),
     *map(_swarm, ("pso", "abc", "iwo", "ba", "gwo")),
-    _resampler("ros", "ROS", "RandomOverSampler", _CHOSEN_ROWS),
-    _resampler("rus", "RUS", "RandomUnderSampler", _CHOSEN_ROWS),
-    _resampler("smote", "SMOTE", "SMOTE", _SEEDED),
+    _resampler("ros", "ROS", "RandomOverSampler"),
+    _resampler("rus", "RUS", "RandomUnderSampler"),
+    _resampler("smote", "SMOTE", "SMOTE"),
     _classifier("knn", "KNN", "NearestNeighbor"),
     _classifier("svmg", "SVM-G", "GaussianSVM"),
     _classifier("c45", "C4.5", "C45"),

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from widebench.methods import Agreement, Rule
 from widebench.parity.outputs import Output
-from widebench.parity.rules import difference, standard_errors_apart
+from widebench.parity.rules import Agreement, Rule, difference, standard_errors_apart
 
 IDENTICAL, UP_TO_SIGN, DETERMINED = (Agreement(rule, 1e-8, "") for rule in list(Rule)[:3])
 seeds = st.integers(0, 10_000)

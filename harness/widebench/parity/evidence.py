@@ -10,10 +10,9 @@ import pandas as pd
 from sklearn.metrics import matthews_corrcoef
 
 from widebench.data.task import Task
-from widebench.methods import Rerun
 from widebench.numerics.arrays import Indices
 from widebench.parity.outputs import Output
-from widebench.parity.rules import difference
+from widebench.parity.rules import Rerun, difference
 from widebench.parity.subjects import Subject
 from widebench.parity.trials import Trial, prepare, truth
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from widebench.parity.verdicts import FAIL, NOT_RUN, Check
+from widebench.parity.check import FAIL, NOT_RUN, Check
 
 # A method that did not run is an error, not a skip: a skip would leave CI green.
 _TAGS = {FAIL: "failure", NOT_RUN: "error"}

@@ -12,10 +12,12 @@ from widebench.data.microarrays import load_task
 from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation.protocol import Protocol, splits
-from widebench.methods import METHODS, Agreement, Rerun, Rule
+from widebench.methods import METHODS
 from widebench.names import choose
+from widebench.parity.check import Check
 from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, Side, collect
 from widebench.parity.outputs import Output
+from widebench.parity.rules import Agreement, Rerun, Rule
 from widebench.parity.subjects import STAGES, SUBJECTS, Subject, estimator_of
 from widebench.parity.trials import Prepared, Probe, Trial, prepare
 from widebench.parity.units import carry_out

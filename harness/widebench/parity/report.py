@@ -6,8 +6,8 @@ from dataclasses import asdict
 import pandas as pd
 
 from widebench.evaluation.bayes import ROPE
-from widebench.methods import Rerun
-from widebench.parity.verdicts import FAIL, NOT_RUN, Check
+from widebench.parity.check import FAIL, NOT_RUN, Check
+from widebench.parity.rules import Rerun
 from widebench.report.page import Block, Section, Table, Text
 
 # What a run writes, and must not write over a user's table.

@@ -1,14 +1,43 @@
 """How far two outputs are apart under each rule."""
 
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import orthogonal_procrustes
 
-from widebench.methods import Agreement, Rule
 from widebench.numerics.arrays import Floats, Indices
 from widebench.parity.outputs import Output
+
+
+class Rule(StrEnum):
+    """What agreement with R means for a method."""
+
+    IDENTICAL = "identical"
+    UP_TO_SIGN = "equal up to sign"
+    DETERMINED_PART = "equal in its determined part"
+    IN_DISTRIBUTION = "equal in distribution"
+
+
+class Rerun(StrEnum):
+    """A way to run R against itself."""
+
+    DISTURBED = "disturbed"
+    PERMUTED = "permuted"
+    RESEEDED = "reseeded"
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A method's parity rule. With ``as_far_as_r_repeats``, what the first rerun changes is not compared."""
+
+    rule: Rule
+    tolerance: float
+    reason: str
+    reruns: tuple[Rerun, ...] = (Rerun.DISTURBED,)
+    as_far_as_r_repeats: bool = False
 
 
 class Difference(NamedTuple):

@@ -8,9 +8,10 @@ import numpy as np
 from widebench.data.task import Task
 from widebench.evaluation.protocol import Configuration, Protocol, split
 from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
-from widebench.methods import METHODS, NONE, Agreement, Rule
+from widebench.methods import NONE
 from widebench.parity.outputs import Output, observe
-from widebench.parity.rules import difference
+from widebench.parity.rules import Agreement, Rule, difference
+from widebench.parity.subjects import SUBJECTS
 from widebench.runner.unit import SERIAL, Json
 
 NO_SINGLE_STAGE = "none alone: rounding adds up"
@@ -35,8 +36,7 @@ def _how(id: str, ours: Output, theirs: Output) -> str:
     exact, signless = (Agreement(rule, _ROUNDING, "") for rule in (Rule.IDENTICAL, Rule.UP_TO_SIGN))
     if difference(ours, theirs, exact).error <= _ROUNDING:
         return ""
-    agreement = METHODS[id].agreement
-    if agreement and agreement.rule == Rule.IN_DISTRIBUTION:
+    if id in SUBJECTS and SUBJECTS[id].is_noise:
         return "rounding noise"
     if theirs.train is None or theirs.test is None or theirs.ranks is not None:
         return "other output"

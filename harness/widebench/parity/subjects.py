@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from widebench import r
-from widebench.methods import METHODS, Agreement, Rule
+from widebench.methods import METHODS
 from widebench.names import choose
 from widebench.numerics.arrays import Floats
+from widebench.parity.rules import Agreement, Rerun, Rule
 from widebench.parity.trials import Prepared, Probe
 from widebench.reduction import OutOfSample
 
@@ -34,7 +35,39 @@ class Subject:
         return self.agreement.rule == Rule.IN_DISTRIBUTION
 
 
-def _subject(id: str, agreement: Agreement) -> Subject:
+_DISTURBED, _PERMUTED, _RESEEDED = Rerun
+_PREDICTIONS = Agreement(Rule.IDENTICAL, 0, "no prediction may differ", (_DISTURBED, _PERMUTED, _RESEEDED))
+_CHOSEN_ROWS = Agreement(Rule.IDENTICAL, 0, "the same random stream picks the same rows", (_RESEEDED,))
+_CHOSEN_COLUMNS = Agreement(Rule.IDENTICAL, 0, "the same columns in the same order", (_PERMUTED, _DISTURBED))
+_RANKING = Agreement(Rule.IDENTICAL, 0, "every rank that R keeps on permuted columns", (_PERMUTED,), True)
+_SEEDED = Agreement(
+    Rule.IDENTICAL, 1e-8, "the same random stream; only the order of sums differs", (_DISTURBED, _RESEEDED)
+)
+_CHAOTIC = Agreement(
+    Rule.IDENTICAL, 1e-3, "2,000 steps in single precision magnify rounding", (_DISTURBED, _RESEEDED), True
+)
+_EIGENVECTORS = Agreement(
+    Rule.UP_TO_SIGN, 1e-8, "an eigenvector has no sign; rounding grows as gaps shrink", (_PERMUTED,), True
+)
+_PARTLY = Agreement(
+    Rule.DETERMINED_PART, 1e-8, "the basis within a repeated eigenvalue is arbitrary", (_PERMUTED,), True
+)
+_NOISE = Agreement(Rule.IN_DISTRIBUTION, 3, "R's output is rounding noise; standard errors of the mean MCC")
+
+_AGREEMENTS = {
+    **dict.fromkeys(["pca", "lpe", "mmc", "save", "lle"], _PARTLY),
+    **dict.fromkeys(["pflpp", "lsls", "lfda", "slpe", "lea"], _NOISE),
+    **dict.fromkeys(["rndproj", "autoencoder", "smote"], _SEEDED),
+    "fscore": _CHOSEN_COLUMNS,
+    "npe": replace(_EIGENVECTORS, reruns=(_DISTURBED,)),  # R's NPE depends on the order of the columns
+    "sne": _CHAOTIC,
+    "svmrfe": _RANKING,
+}
+_BY_KIND = {"reducer": _EIGENVECTORS, "resampler": _CHOSEN_ROWS, "classifier": _PREDICTIONS}
+
+
+def _subject(id: str) -> Subject:
+    agreement = _AGREEMENTS.get(id, _BY_KIND[METHODS[id].kind])
     if id == "sne":
         probes = (Probe(2, columns=_SNE_COLUMNS), Probe(10, columns=_SNE_COLUMNS), Probe(gated=False))
         compared = f"Compared at widths 2 and 10, on at most {_SNE_COLUMNS} columns."
@@ -44,7 +77,7 @@ def _subject(id: str, agreement: Agreement) -> Subject:
     return Subject(id, agreement)
 
 
-SUBJECTS = {id: _subject(id, method.agreement) for id, method in METHODS.items() if method.agreement} | {
+SUBJECTS = {id: _subject(id) for id, method in METHODS.items() if method.r} | {
     OUT_OF_SAMPLE: Subject(
         OUT_OF_SAMPLE, Agreement(Rule.IDENTICAL, 1e-8, "a regression; only the order of sums differs")
     )

@@ -9,8 +9,9 @@ from widebench.compat.rng import sample, stream, uniforms
 from widebench.data.task import Task
 from widebench.evaluation.protocol import Protocol, split, stage_seed
 from widebench.evaluation.stages import Fold, Stages
-from widebench.methods import NONE, Rerun
+from widebench.methods import NONE
 from widebench.numerics.arrays import Indices
+from widebench.parity.rules import Rerun
 
 DISTURBANCE = 1e-13
 

@@ -17,6 +17,7 @@ from widebench.evaluation.protocol import Configuration, Protocol, splits
 from widebench.parity import recordings as recorded
 from widebench.parity import report as sections
 from widebench.parity.cells import cell_rows, trace
+from widebench.parity.check import Check
 from widebench.parity.engines import first_differing_cells
 from widebench.parity.engines_report import engines_answer, engines_section
 from widebench.parity.equivalence import COLUMNS as EQUIVALENCE_COLUMNS
@@ -29,7 +30,7 @@ from widebench.parity.recordings import RECORDED_FOLDS, Recordings
 from widebench.parity.subjects import Subject, resolve_subjects
 from widebench.parity.trials import Trial
 from widebench.parity.units import TrialUnit, source_digest
-from widebench.parity.verdicts import Check, judge
+from widebench.parity.verdicts import judge
 from widebench.r.session import DEFAULT_TIME_LIMIT
 from widebench.report.page import Page, write_page
 from widebench.runner.run import Execution, Run, StoredRun, open_run, read_run

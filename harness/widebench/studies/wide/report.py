@@ -10,7 +10,8 @@ from widebench.evaluation import bayes
 from widebench.evaluation.finalists import bayes_table, finalist_scores
 from widebench.evaluation.metrics import METRIC_LABELS, METRICS
 from widebench.evaluation.ranks import CONFIGURATION, spearman
-from widebench.methods import METHODS, NONE, Rule, label
+from widebench.methods import NONE, label
+from widebench.parity.subjects import SUBJECTS
 from widebench.report.charts import MARKERS, heat_map, new_figure, rank_scatter, simplex
 from widebench.report.page import Block, Chart, Section, Table, Text
 from widebench.studies.claims import Claim
@@ -148,10 +149,7 @@ def method_notes(scores: pd.DataFrame) -> Section:
     notes = [_INFERRED]
     used = set(scores["reducer"]) - {NONE}
     if set(scores["variant"]) == {"rdimtools"}:
-        agreements = {id: METHODS[id].agreement for id in sorted(used)}
-        noise = [
-            label(id) for id, found in agreements.items() if found and found.rule == Rule.IN_DISTRIBUTION
-        ]
+        noise = [label(id) for id in sorted(used) if id in SUBJECTS and SUBJECTS[id].is_noise]
         if noise:
             notes.append(
                 f"As Rdimtools computes them, {', '.join(noise)} give rounding noise on wide data. Their "

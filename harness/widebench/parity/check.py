@@ -1,0 +1,57 @@
+"""The verdict on one port, with its figures."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+PASS, FAIL, NOT_RUN = "pass", "fail", "not run"
+
+
+@dataclass(frozen=True)
+class Check:
+    """One method against R.
+
+    Attributes
+    ----------
+    method, rule, tolerance, reason
+        What was asked, and why the tolerance is what it is.
+    verdict : {"pass", "fail", "not run"}
+    error : float
+        The worst fold's share of differing labels or ranks, or its largest error relative to R's largest
+        entry. In distribution, the worst classifier's difference in mean MCC, in standard errors.
+    r_vs_r : float
+        The same measure between R and its first kind of rerun. ``reruns`` has every kind that fits.
+    folds : int
+        The folds that were compared.
+    share_compared : float
+        The share of the output's columns or ranks that R itself repeats.
+    p_equivalent : float
+        The probability that the two sides' downstream MCC differs by less than 0.01.
+    port_seconds, r_seconds : float
+        Mean CPU time to fit one fold and apply the method to its test rows.
+    note : str
+        The cause of any other verdict than a pass, and what else a reader should know.
+    """
+
+    method: str
+    rule: str
+    tolerance: float
+    reason: str
+    verdict: str = NOT_RUN
+    error: float = np.nan
+    r_vs_r: float = np.nan
+    reruns: dict[str, float] = field(default_factory=dict)
+    folds: int = 0
+    share_compared: float = np.nan
+    p_equivalent: float = np.nan
+    port_seconds: float = np.nan
+    r_seconds: float = np.nan
+    note: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == PASS
+
+    def __str__(self) -> str:
+        measured = f"error {self.error:.3g}, tolerance {self.tolerance:g}, R against itself {self.r_vs_r:.3g}"
+        return f"{self.method}: {self.verdict} ({self.rule}; {measured}). {self.note}".rstrip()
