@@ -21,7 +21,7 @@ from widebench.parity.rules import Agreement, Rerun, Rule
 from widebench.parity.subjects import STAGES, SUBJECTS, Subject, estimator_of
 from widebench.parity.trials import Prepared, Probe, Trial, prepare
 from widebench.parity.units import carry_out
-from widebench.parity.verdicts import Check, judge
+from widebench.parity.verdicts import judge
 from widebench.r.function import RFunction
 
 TASKS = ("Colon", "SRBCT_1", "SRBCT_4")
