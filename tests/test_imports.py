@@ -1,7 +1,10 @@
 """Imports point one way."""
 
 import ast
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 import widebench
 
@@ -26,16 +29,20 @@ LAYERS = [
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
 
+def imported(path):
+    """Each dotted name that a file imports."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
 def imports():
     """Each part of the package, with each dotted name that it imports."""
     for path in ROOT.rglob("*.py"):
-        part = path.relative_to(ROOT).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((part, alias.name.split(".")) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0, f"{path} has a relative import"
-                yield from ((part, [*node.module.split("."), alias.name]) for alias in node.names)
+        yield from ((path.relative_to(ROOT).parts[0].removesuffix(".py"), name) for name in imported(path))
 
 
 def test_imports_point_one_way():
@@ -47,3 +54,31 @@ def test_imports_point_one_way():
 
 def test_only_the_r_engine_imports_rpy2():
     assert {part for part, name in imports() if name[0] == "rpy2"} == {"r"}
+
+
+def module_graph(root):
+    """Each module, with those of the package that it imports, inside a function too."""
+    paths = {
+        ".".join(path.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in root.rglob("*.py")
+    }
+    return {
+        module: {
+            dotted if (dotted := ".".join(name)) in paths else ".".join(name[:-1])
+            for name in imported(path)
+            if name[0] == root.name and name[-1] != "__version__"
+        }
+        for module, path in paths.items()
+    }
+
+
+def test_no_module_is_in_a_cycle():
+    TopologicalSorter(module_graph(ROOT)).prepare()
+
+
+def test_a_cycle_inside_a_folder_is_found(tmp_path):
+    (folder := tmp_path / "package" / "runner").mkdir(parents=True)
+    (folder / "cluster.py").write_text("from package.runner.workers import Batch")
+    (folder / "workers.py").write_text("def connect():\n    from package.runner import cluster")
+    with pytest.raises(CycleError):
+        TopologicalSorter(module_graph(folder.parent)).prepare()

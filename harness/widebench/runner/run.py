@@ -19,10 +19,11 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from widebench.data.task import Task
 from widebench.errors import InputError, StoreError
+from widebench.runner.batches import Batch
 from widebench.runner.store import STORE_FILE, Store, to_json
 from widebench.runner.unit import SERIAL, Json, Record, Unit
 from widebench.runner.versions import python_versions
-from widebench.runner.workers import Batch, Execution, Workers, open_workers
+from widebench.runner.workers import Execution, Workers, open_workers
 
 __all__ = ["Execution", "Run", "StoredRun", "lock", "open_run", "protect_inputs", "read_run"]
 

@@ -8,6 +8,7 @@ from widebench.data.task import Task
 Json = dict[str, Any]
 
 # On one machine these units run in the calling process, one by one, so that they share one h2o server.
+# A batch that is a tuple beginning with it runs there too, its units together.
 SERIAL = "serial"
 
 

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 import warnings
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -15,16 +15,11 @@ from typing import Any, Protocol
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.externals.loky import get_reusable_executor
-from threadpoolctl import threadpool_limits
 
 from widebench import r
 from widebench.data.task import Task
 from widebench.errors import InputError
-from widebench.runner.unit import SERIAL, Json, Unit
-
-Batch = Sequence[tuple[str, Unit]]
-Finished = list[tuple[str, Json]]
-Results = Generator[Finished, None, None]
+from widebench.runner.batches import Batch, Results, compute_batch, is_serial
 
 
 @dataclass(frozen=True)
@@ -57,12 +52,6 @@ class Workers(Protocol):
 
     def compute(self, batches: Sequence[Batch], tasks: Mapping[str, Task]) -> Results:
         """Start the batches in order and give each one's results as it ends."""
-
-
-def compute_batch(batch: Batch, task: Task) -> Finished:
-    # One BLAS thread: more would oversubscribe the workers, and would make rounding depend on --jobs.
-    with threadpool_limits(1):
-        return [(key, unit.compute(task)) for key, unit in batch]
 
 
 def _start_worker(parent: int, scratch: str) -> None:
@@ -98,10 +87,10 @@ class LocalWorkers:
 
     def compute(self, batches: Sequence[Batch], tasks: Mapping[str, Task]) -> Results:
         here = list(batches)
-        shared = [batch for batch in batches if batch[0][1].batch != SERIAL]
+        shared = [batch for batch in batches if not is_serial(batch)]
         if self.jobs > 1 and len(shared) > 1:
             yield from self._in_processes(shared, tasks)
-            here = [batch for batch in batches if batch[0][1].batch == SERIAL]
+            here = [batch for batch in batches if is_serial(batch)]
         for batch in here:
             yield compute_batch(batch, tasks[batch[0][1].task])
 
