@@ -10,7 +10,7 @@ FULL_WIDTH := --tasks Colon --max-features 2000 --noise-folds 0
 
 env: $(ENV)
 
-$(ENV): r_env/environment.yml r_env/install.R r_env/build.sh pyproject.toml
+$(ENV): r_env/environment.yml $(wildcard harness/widebench/r/recipe/*) r_env/build.sh pyproject.toml
 	r_env/build.sh
 	touch $@
 

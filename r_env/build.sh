@@ -12,12 +12,18 @@ if [ -z "$conda" ]; then
   exit
 fi
 
+# One list for one solve: the checkout's packages, then the recipe that `widebench setup-r` builds from.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+{ cat r_env/environment.yml; sed -n 's/^[a-z]/  - &/p' harness/widebench/r/recipe/*.txt; } >"$work/environment.yml"
+
 if [ -d "$prefix/conda-meta" ]; then
-  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$conda" env update --quiet --prefix "$prefix" --file r_env/environment.yml
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$conda" env update --quiet --prefix "$prefix" --file "$work/environment.yml"
 else
   rm -rf "$prefix"
-  "$conda" env create --yes --quiet --prefix "$prefix" --file r_env/environment.yml
+  "$conda" env create --yes --quiet --prefix "$prefix" --file "$work/environment.yml"
 fi
 "$prefix/bin/python" -m pip install --quiet --root-user-action ignore --no-index --no-build-isolation --no-deps --editable .
-# Through `run`, or R does not find the environment's compilers.
-MAKEFLAGS="-j$(getconf _NPROCESSORS_ONLN)" "$conda" run --prefix "$prefix" Rscript r_env/install.R
+# A missing R package ends the build in CI only: all that is native works without it.
+"$prefix/bin/python" -c 'import sys, pathlib, widebench.r.setup as setup
+sys.exit(not setup.install_from_cran(pathlib.Path(sys.prefix), [setup.STUDY]))' || [ "${CI:-}" != true ]

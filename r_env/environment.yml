@@ -1,40 +1,7 @@
-# The R packages that conda-forge lacks are in install.R.
+# The Python packages of a checkout. build.sh adds Python, NumPy and R from harness/widebench/r/recipe/.
 name: widebench
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.12
-  - r-base=4.5.3
-  - rpy2=3.6.8
-  - openjdk=17
-  - r-rjava=1.0_18
-  # The study's R packages
-  - r-class=7.3_24
-  - r-e1071=1.7_17
-  - r-fnn=1.1.4.1
-  - r-h2o=3.44.0.3
-  - r-naivebayes=1.0.0
-  - r-randomforest=4.7_1.2
-  - r-unbalanced=2.0
-  # What Rdimtools needs, prebuilt
-  - r-cluster=2.1.8.3
-  - r-cvxr=1.0_15
-  - r-dbscan=1.2.4
-  - r-doparallel=1.0.17
-  - r-fastcluster=1.3.0
-  - r-foreach=1.5.2
-  - r-gsignal=0.3_7
-  - r-labdsv=2.3_0
-  - r-mass=7.3_66
-  - r-matrix=1.7_6
-  - r-mclustcomp=0.3.5
-  - r-pracma=2.4.4
-  - r-rann=2.6.2
-  - r-rcpparmadillo=15.6.0_1
-  - r-rcppdist=0.1.1.1
-  - r-rdpack=2.6.6
-  - r-rspectra=0.16_2
-  - r-rtsne=0.17
-  - r-shapes=1.2.8
   # widebench
   - anndata=0.13.4
   - baycomp=1.0.2
@@ -45,10 +12,8 @@ dependencies:
   - jinja2=3.1.6
   - joblib=1.6.0
   - liac-arff=2.5.0
-  - libopenblas=0.3.34
   - matplotlib-base=3.11.2
   - numba=0.68.0
-  - numpy=2.5.4
   - pandas=3.0.6
   - platformdirs=4.13.0
   - pooch=1.9.0

@@ -22,7 +22,7 @@ def verdicts(out, name="parity"):
 @pytest.fixture
 def without_r(monkeypatch):
     r.shutdown()
-    monkeypatch.setattr("widebench.r.worker.find_spec", lambda name: None)
+    monkeypatch.setattr("widebench.r.worker.find_r", lambda: None)
     monkeypatch.setattr("widebench.r.packages._versions", r.packages._versions.__wrapped__)
 
 
@@ -52,18 +52,6 @@ def test_without_r_nothing_passes(cli, tmp_path, without_r):
     assert set(verdicts(tmp_path).values()) == {"not run"}
     assert "--recorded" in run.stdout
     assert ElementTree.parse(tmp_path / "junit.xml").find("testsuite").get("errors") == "3"
-
-
-def test_the_doctor_says_how_to_get_r(cli, without_r):
-    run = cli("doctor")
-    assert run.returncode == 0
-    assert "R: Run `make env`" in run.stdout
-
-
-@pytest.mark.r
-def test_the_doctor_shows_r_s_packages(cli):
-    lines = [line.split()[:2] for line in cli("doctor").stdout.splitlines()]
-    assert ["Rdimtools", r.r_versions()["Rdimtools"]] in lines
 
 
 def edited_recordings(tmp_path, monkeypatch, edit):

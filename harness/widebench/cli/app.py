@@ -15,12 +15,13 @@ from widebench.cli.parity import parity
 from widebench.cli.predict import predict
 from widebench.cli.replicate import replicate
 from widebench.cli.report import recover, report
+from widebench.cli.setup_r import setup_r
 from widebench.cli.swarm import swarm
 from widebench.cli.widths import widths
 from widebench.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (compare, predict, replicate, widths, swarm, parity, bench, doctor, report, recover):
+for command in (compare, predict, replicate, widths, swarm, parity, bench, setup_r, doctor, report, recover):
     app.command()(command)
 
 

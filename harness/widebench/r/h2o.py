@@ -9,7 +9,8 @@ import shutil
 import socket
 import time
 
-from widebench.r.worker import RCrash, Worker, r_environment
+from widebench.r.installation import find_r, r_environment
+from widebench.r.worker import RCrash, Worker
 
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 300
@@ -17,7 +18,7 @@ _START_SECONDS = 300
 
 def find_java() -> str | None:
     """The Java program that the R engine uses."""
-    return shutil.which("java", path=r_environment().get("PATH"))
+    return shutil.which("java", path=r_environment(find_r()).get("PATH"))
 
 
 def start_h2o(worker: Worker, jar: str) -> int:

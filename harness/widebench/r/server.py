@@ -25,18 +25,20 @@ def fork_guard(lifeline: int, channel: int, scratch: str) -> None:
         os.killpg(0, signal.SIGKILL)
 
 
-def start_r() -> Any:
-    """Start R with the adapters loaded, and return rpy2's low-level interface."""
+def start_r() -> tuple[Any, Any]:
+    """Start R, and return rpy2's low-level interface and the R environment that holds the adapters."""
     from rpy2 import rinterface
     from rpy2.rinterface_lib import callbacks, embedded
 
     callbacks.consolewrite_print = callbacks.consolewrite_warnerror = sys.stderr.write
     # RWeka's formula interface overflows the default protection stack at about 17,000 columns.
-    embedded.set_initoptions(("rpy2", "--quiet", "--no-save", "--no-restore", "--max-ppsize=500000"))
+    embedded.set_initoptions(("rpy2", "--quiet", "--vanilla", "--max-ppsize=500000"))
     rinterface.initr(interactive=False)
+    # Not in the global environment, where they would hide the functions of a user's packages.
+    adapters = rinterface.baseenv["new.env"](parent=rinterface.globalenv)
     for adapter in sorted(Path(__file__).with_name("adapters").glob("*.R")):
-        rinterface.baseenv["source"](str(adapter))
-    return rinterface
+        rinterface.baseenv["source"](str(adapter), local=adapters)
+    return rinterface, adapters
 
 
 def to_r(r: Any, value: Any) -> Any:
@@ -78,12 +80,12 @@ def from_r(r: Any, value: Any) -> Any:
 
 def serve(channel: Connection) -> None:
     """Answer each (function, arguments) with its value or error, R's warnings and the CPU time."""
-    r = start_r()
+    r, adapters = start_r()
     while True:
         function, arguments = channel.recv()
         converted = to_r(r, arguments)
         started = time.process_time()
-        answer = r.globalenv["answer_call"](function, converted)
+        answer = adapters["answer_call"](function, converted)
         seconds = time.process_time() - started
         channel.send({**from_r(r, answer), "seconds": seconds})
 

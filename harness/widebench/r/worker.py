@@ -14,6 +14,8 @@ from typing import Any
 
 import psutil
 
+from widebench.r.installation import Installation, find_r, r_environment
+
 _POLL_SECONDS = 0.2
 _LOG_LINES_SHOWN = 25
 
@@ -34,27 +36,26 @@ class RWarning(UserWarning):
     """A warning raised in R."""
 
 
-def r_environment() -> dict[str, str]:
-    """The variables under which R and Java run: those installed beside this Python, on one thread."""
-    variables = dict(os.environ)
-    prefix = Path(sys.base_prefix)
-    for name, home in (("R_HOME", prefix / "lib/R"), ("JAVA_HOME", prefix / "lib/jvm")):
-        if home.is_dir():
-            variables[name] = str(home)
-            variables["PATH"] = os.pathsep.join([str(home / "bin"), variables.get("PATH", os.defpath)])
-    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-    # R reaches h2o over HTTP on loopback, which a proxy must not carry.
-    return variables | dict.fromkeys(threads, "1") | {"RGL_USE_NULL": "TRUE", "no_proxy": "127.0.0.1"}
+def usable_r() -> Installation:
+    """The R to embed. Raises RError, which says what is missing, if there is none or no rpy2 for it."""
+    if os.name != "posix":
+        raise RError("The R engine needs Linux or macOS; on Windows, use WSL.")
+    if (installation := find_r()) is None:
+        raise RError("No R was found. `widebench setup-r` builds one.")
+    if installation.own_python is None and find_spec("rpy2") is None:
+        unset = "unset R_HOME and " if installation.origin == "R_HOME" else ""
+        raise RError(
+            f"R is in {installation.home}, but this Python has no rpy2. Install widebench with its `r` "
+            f"extra, or {unset}run `widebench setup-r`, which builds an R with its own rpy2."
+        )
+    return installation
 
 
 class Worker:
     """R in a process group of its own, which ends with `stop` or with the process that made it."""
 
     def __init__(self) -> None:
-        if os.name != "posix":
-            raise RError("The R engine needs Linux or macOS; on Windows, use WSL.")
-        if find_spec("rpy2") is None:
-            raise RError("The R engine needs R and rpy2. `widebench doctor` says how to install them.")
+        self.installation = usable_r()
         self.scratch = Path(tempfile.mkdtemp(prefix="widebench-r-"))
         self.loaded: set[str] = set()
         self.h2o: subprocess.Popen[bytes] | None = None
@@ -63,7 +64,9 @@ class Worker:
         far_lifeline, self._lifeline = Pipe(duplex=False)
         handles = (far_lifeline.fileno(), far_channel.fileno())
         script = Path(__file__).with_name("server.py")
-        command = [sys.executable, "-P", "-u", str(script), *map(str, handles), str(self.scratch)]
+        own_python = self.installation.own_python
+        python = [str(own_python), "-I"] if own_python else [sys.executable, "-P"]
+        command = [*python, "-u", str(script), *map(str, handles), str(self.scratch)]
         with far_channel, far_lifeline:
             self.process = self._launch(command, process_group=0, pass_fds=handles)
 
@@ -72,7 +75,14 @@ class Worker:
         return self._launch(command, process_group=self.process.pid)
 
     def _launch(self, command: list[str], **options: Any) -> subprocess.Popen[bytes]:
-        variables = r_environment() | dict.fromkeys(("TMPDIR", "WEKA_HOME"), str(self.scratch))
+        variables = r_environment(self.installation)
+        variables |= dict.fromkeys(("TMPDIR", "WEKA_HOME"), str(self.scratch))
+        variables["no_proxy"] = "127.0.0.1"  # R reaches h2o over HTTP on loopback.
+        if not (self.installation.own_python or self.installation.is_beside_python):
+            # rpy2 may have been linked to another R, which it would load in place of this one.
+            variables.setdefault("RPY2_CFFI_MODE", "ABI")
+            libraries = [str(self.installation.home / "lib"), variables.get("LD_LIBRARY_PATH")]
+            variables["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
         with self._log.open("ab") as log:
             return subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables, **options

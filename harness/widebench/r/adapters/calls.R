@@ -6,7 +6,11 @@ options(java.parameters = c(
   paste0("-XX:ErrorFile=", file.path(tempdir(), "java-crash.log"))
 ))
 
+# Text sorts by code point on every machine.
+Sys.setlocale("LC_COLLATE", "C")
+
 answer_call <- function(name, arguments) {
+  RNGkind("Mersenne-Twister", "Inversion", "Rejection")
   warnings <- character()
   keep_warning <- function(condition) {
     warnings <<- union(warnings, conditionMessage(condition))
@@ -14,9 +18,18 @@ answer_call <- function(name, arguments) {
   }
   answer <- tryCatch(
     list(value = plain(withCallingHandlers(do.call(name, arguments), warning = keep_warning)), error = NULL),
-    error = function(condition) list(value = NULL, error = trimws(conditionMessage(condition)))
+    error = function(condition) list(value = NULL, error = error_text(condition))
   )
   c(answer, list(warnings = warnings))
+}
+
+error_text <- function(condition) {
+  text <- trimws(conditionMessage(condition))
+  if (!inherits(condition, "packageNotFoundError")) return(text)
+  paste0(
+    text, ". Run `widebench setup-r --packages ", condition$package,
+    "`, or name the library that has it in WIDEBENCH_R_LIBS."
+  )
 }
 
 # Only lists, strings and numeric arrays cross. An integer NA would arrive as an ordinary number.
@@ -32,7 +45,9 @@ plain <- function(value) {
 }
 
 call_source <- function(source, arguments, seed) {
-  user_function <- eval(parse(text = source), new.env(parent = globalenv()))
+  set.seed(seed)  # What precedes the function in its source may draw too.
+  user_function <- eval(parse(text = source, keep.source = FALSE), new.env(parent = globalenv()))
+  if (!is.function(user_function)) stop("the R source must end with a function, or with a function's name")
   set.seed(seed)
   do.call(function(...) user_function(...), arguments)
 }
