@@ -5,6 +5,7 @@ dependencies:
   # widebench
   - anndata=0.13.4
   - baycomp=1.0.2
+  - beautifulsoup4=4.15.0
   - dask-core=2026.8.0
   - distributed=2026.8.0
   - filelock=4.2.0

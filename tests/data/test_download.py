@@ -21,8 +21,12 @@ class Handler(BaseHTTPRequestHandler):
             self.server.ending.wait()
         elif self.path == "/absent":
             self.send_error(404)
+        elif self.path == "/busy" or (self.path == "/limited" and len(self.server.asked) < 3):
+            self.send_response(503 if self.path == "/busy" else 429)
+            self.send_header("Retry-After", "0")
+            self.end_headers()
         else:
-            body = CONTENT if self.path == "/whole" else CONTENT[:100]
+            body = CONTENT if self.path in ("/whole", "/limited") else CONTENT[:100]
             self.send_response(200)
             self.send_header("Content-Length", str(len(CONTENT if self.path == "/dropped" else body)))
             self.end_headers()
@@ -62,13 +66,36 @@ def test_a_file_is_downloaded_once(server, cache):
     assert server.asked == ["/whole"]
 
 
+def test_a_busy_server_is_asked_again_and_a_missing_file_is_not(server):
+    assert fetch(source(server, "limited")).read_bytes() == CONTENT
+    with pytest.raises(DataUnavailable):
+        fetch(replace(source(server, "absent"), file="other.csv"))
+    assert server.asked == ["/limited"] * 3 + ["/absent"]
+
+
+def test_a_cached_file_is_as_readable_as_any_other(server, tmp_path):
+    (tmp_path / "any").touch()
+    assert fetch(source(server, "whole")).stat().st_mode == (tmp_path / "any").stat().st_mode
+
+
+def test_a_cache_that_cannot_be_made_is_done_without(server, cache):
+    cache.touch()
+    assert fetch(source(server, "whole")).read_bytes() == CONTENT
+
+
 def test_a_truncated_copy_in_the_cache_is_replaced(server):
     fetch(source(server, "whole")).write_bytes(CONTENT[:100])
     assert fetch(source(server, "whole")).read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize(
-    ("path", "cause"), [("truncated", "has the wrong sha256"), ("dropped", ""), ("absent", "failed")]
+    ("path", "cause"),
+    [
+        ("truncated", "has the wrong sha256"),
+        ("dropped", ""),
+        ("absent", r"failed.*not offer.*404\)\. To supply"),
+        ("busy", "failed.*503.*later"),
+    ],
 )
 def test_a_bad_download_is_refused_and_leaves_nothing(path, cause, server, cache):
     with pytest.raises(DataUnavailable, match=rf"table\.csv {cause}.*/{path}.*WIDEBENCH_DATA"):

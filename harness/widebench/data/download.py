@@ -1,9 +1,13 @@
 """The download cache."""
 
+import atexit
 import logging
 import os
+import shutil
+import tempfile
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,6 +17,8 @@ from widebench.errors import DataUnavailable
 
 TIMEOUT_SECONDS = 10
 _RETRY_SECONDS = 60
+_BUSY = frozenset({429, 500, 502, 503, 504})
+_PAUSES = (1, 3, 9)  # seconds before each new request to a busy server, unless it names its own
 
 # By host. Without this, a run behind a silent firewall would wait once for each of its files.
 _failed_at: dict[str, float] = {}
@@ -32,17 +38,57 @@ def cache_directory() -> Path:
     return Path(os.environ.get("WIDEBENCH_DATA") or pooch.os_cache("widebench")).expanduser()
 
 
+def _folder_for(file: str) -> Path:
+    """The cache, unless the file must be downloaded and the cache cannot take it."""
+    folder = cache_directory()
+    try:
+        if not (folder / file).exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return _temporary_cache()
+    return folder
+
+
+@cache
+def _temporary_cache() -> Path:
+    folder = tempfile.mkdtemp(prefix="widebench-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
 def _download(url: str, path: str, _pooch: object, check_only: bool = False) -> None:
     host = urlsplit(url).netloc
     if host in _failed_at and time.monotonic() < _failed_at[host] + _RETRY_SECONDS:
         raise TimeoutError
-    started = time.monotonic()
-    try:
-        pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(url, path, None)
-    except OSError:
-        if time.monotonic() >= started + TIMEOUT_SECONDS and not Path(path).stat().st_size:
-            _failed_at[host] = time.monotonic()
-        raise
+    Path(path).unlink()  # it is private to this user; a new file follows the umask, so a cache can be shared
+    for pause in (*_PAUSES, None):
+        started = time.monotonic()
+        try:
+            return pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(url, path, None)
+        except OSError as error:
+            if pause is None or _status(error) not in _BUSY:
+                if time.monotonic() >= started + TIMEOUT_SECONDS and not Path(path).stat().st_size:
+                    _failed_at[host] = time.monotonic()
+                raise
+            asked = error.response.headers.get("Retry-After", "")  # type: ignore[attr-defined]
+            time.sleep(min(int(asked), TIMEOUT_SECONDS) if asked.isdecimal() else pause)
+
+
+def _explain(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return "has the wrong sha256."
+    if (status := _status(error)) in _BUSY:
+        return f"failed, as the server stays busy (HTTP {status}). Run again later."
+    if status:
+        return f"failed, as the server does not offer the file (HTTP {status})."
+    if error.errno and error.strerror:
+        return f"failed in {cache_directory()}: {error.strerror}."
+    return f"failed ({type(error).__name__}). Run again when online."
 
 
 def fetch(source: Source) -> Path:
@@ -54,13 +100,13 @@ def fetch(source: Source) -> Path:
                 source.url,
                 known_hash=f"sha256:{source.sha256}",
                 fname=source.file,
-                path=cache_directory(),
+                path=_folder_for(source.file),
                 downloader=_download,
             )
         )
     except (OSError, ValueError) as error:
-        cause = f"failed ({type(error).__name__})" if isinstance(error, OSError) else "has the wrong sha256"
         raise DataUnavailable(
-            f"The download of {source.file} {cause}. Run again when online, or save {source.url} "
-            f"as {source.file} in a folder and name that folder in WIDEBENCH_DATA."
+            f"The download of {source.file} {_explain(error)} To supply it by hand, save {source.url}, or "
+            f"any copy with the sha256 {source.sha256}, as {source.file} in a folder, and name that folder in "
+            "WIDEBENCH_DATA."
         ) from error

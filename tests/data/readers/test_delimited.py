@@ -1,4 +1,7 @@
 import csv
+import gzip
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -49,6 +52,14 @@ SAVED = {
     "write.table with tabs": lambda f: write_table(f, sep="\t"),
     "write.table under a title": lambda f: "# counts\n" + write_table(f, sep=","),
     "spaces under a title": lambda f: "# my counts\n" + write_table(f, sep=" "),
+    "comments": lambda f: (
+        "# a,b,c,d,e\n" * 300 + plain(f).replace("\nS3", "\n# late; 2 of 5\nS3") + "// end\n"
+    ),
+    "comments and spaces": lambda f: f.to_string(index=False).replace("\n", "\n# two words\n", 2),
+    "marked header": lambda f: "# from biom\n#" + plain(f).replace("\n", "\n#about,a,b,c,d\n", 1),
+    "types above": lambda f: "string,numeric,numeric,numeric,factor\n" + plain(f),
+    "types below": lambda f: plain(f).replace("\n", "\n<chr>,<dbl>,<dbl>,<dbl>,<fct>\n", 1),
+    "orange": lambda f: plain(f, sep="\t").replace("\n", "\ns\tc\tc\tc\td\nmeta\t\t\t\tclass\n", 1),
     "semicolons inside cells": lambda f: plain(f.assign(taxon="k;p;c;o;f;g;s")),
 }
 
@@ -115,10 +126,44 @@ def test_what_is_ambiguous_is_refused(text, message, write):
         read_table(write(text), target="y")
 
 
-def test_another_encoding_is_refused_with_the_fix(frame, tmp_path):
-    frame.to_csv(tmp_path / "wide.csv", encoding="utf-16")
-    with pytest.raises(InputError, match="Save it as UTF-8"):
+@pytest.mark.parametrize("ids", [["#1", "#2", "3", "#4"], ["#A", "#B", "#C", "#D"], ["a", "#N/A", "c", "d"]])
+def test_ids_that_begin_as_comments_do(ids, write):
+    rows = [f"{one},{i * i},{'cd'[i % 2]}" for i, one in enumerate(ids)]
+    assert read_table(write("\n".join(["id,g,y", *rows])), target="y").sample_ids == ids
+
+
+@pytest.mark.parametrize(("encoding", "said"), [("utf-16", "utf-16le"), ("cp1252", "windows-1252")])
+def test_another_encoding_is_read_and_named(encoding, said, frame, tmp_path):
+    frame.replace("tumour", "lésé €").to_csv(tmp_path / "wide.csv", encoding=encoding)
+    table = read_table(tmp_path / "wide.csv", target="status")
+    assert (table.labels[0], table.notes[0]) == ("lésé €", f"Read wide.csv as {said} text.")
+
+
+def test_what_is_no_text_is_refused(frame, tmp_path):
+    frame.to_parquet(tmp_path / "wide.csv")
+    with pytest.raises(InputError, match="is not text"):
         read_table(tmp_path / "wide.csv", target="status")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the memory")
+def test_files_that_expand_past_the_limits_are_refused_within_2_gb(tmp_path):
+    blocks = {"rows.csv.gz": b"1,2,3,a\n" * 2**21, "wide.csv.gz": b"1," * 2**23, "one_cell.rds": bytes(2**24)}
+    for name, block in blocks.items():
+        (tmp_path / name).write_bytes(gzip.compress(block) * 282)  # 4.4 GiB
+    script = """
+import resource, sys
+from widebench.data.readers import read_table
+resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9,) * 2)
+for name in sys.argv[1:]:
+    try:
+        read_table(name, target="y")
+    except ValueError as error:
+        print(error)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, *blocks], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert ["limit" in line for line in done.stdout.splitlines()] == [True] * 3, done.stderr
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_BYTES", 100), ("MAX_SIDE", 8), ("MAX_CELLS", 40)])

@@ -98,7 +98,7 @@ def test_a_sample_without_a_label_is_left_out_and_named(genes, labels):
     ("change", "message"),
     [
         (lambda f: f.replace("S3", "S-3"), "alone has 'S3'.*alone has 'S-3'"),
-        (lambda f: f.assign(sample="X" + f["sample"]), "none of the sample ids"),
+        (lambda f: f.assign(sample=f["sample"].str.replace("S", "T")), "none of the sample ids"),
         (lambda f: f.replace("S3", "S1"), "'S1' both 'normal' and 'tumour'"),
         (lambda f: f[["status"]], "no column of sample ids"),
     ],
@@ -164,7 +164,7 @@ def test_a_patient_repeated_among_the_labels_is_pointed_out(genes, labels):
     assert "Warning" not in str(read_table(genes, labels=labels, target="status", groups="patient").notes)
 
 
-@pytest.mark.parametrize(("ours", "in_r"), [("TCGA-", "TCGA."), ("7", "X7")])
+@pytest.mark.parametrize(("ours", "in_r"), [("TCGA-", "TCGA."), ("7-", "X7.")])
 def test_ids_that_r_has_respelled(ours, in_r, genes, labels):
     with pytest.raises(InputError, match=f"R turns '{ours}S1' into '{in_r}S1'.*check.names"):
         read_table(genes.add_prefix(in_r), labels=labels.assign(sample=ours + labels["sample"]))
@@ -180,4 +180,4 @@ def test_counts_of_unassigned_reads_are_no_genes(genes, labels, assert_same):
     genes.loc["__no_feature"] = genes.loc["N_unmapped"] = range(10)
     table = read_table(genes, labels=labels)
     assert_same(table)
-    assert "Left out the counts of unassigned reads: '__no_feature', 'N_unmapped'." in table.notes
+    assert "unassigned reads: '__no_feature', 'N_unmapped'." in table.notes[-1]

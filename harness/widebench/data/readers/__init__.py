@@ -2,7 +2,8 @@
 
 from widebench.data.readers.formats import TableSource
 from widebench.data.readers.labelled import read_table
+from widebench.data.readers.reading import Reading
 from widebench.data.readers.table import Table
 from widebench.data.readers.unlabelled import NewSamples, read_samples
 
-__all__ = ["NewSamples", "Table", "TableSource", "read_samples", "read_table"]
+__all__ = ["NewSamples", "Reading", "Table", "TableSource", "read_samples", "read_table"]

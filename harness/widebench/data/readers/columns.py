@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,6 +28,10 @@ _GENE_ANNOTATION = re.compile(
     re.I,
 )
 _NOT_A_NAME = re.compile(r"description|title|length|^(chr|chrom|chromosome|start|end|strand)$", re.I)
+_FLAG = re.compile(
+    r"(\w+[.:] ?)?(is|potential)?[ _.]?(reverse|decoy|contaminant|only.identified.by.site)", re.I
+)
+_FLAG_SET = frozenset({"+", "1", "true", "yes", "x", "t", "y"})
 _FEWEST_TO_TELL = 8  # eight distinct counts stand in rising order by chance once in 40,320
 
 
@@ -72,19 +77,32 @@ def could_be_ids(sheet: Sheet, column: int) -> bool:
     return not _has_fractions(sheet, column) and len(set(sheet.column(column))) == len(sheet)
 
 
-def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names: int | None = None) -> Sheet:
-    """Turn a table that has features in rows. Columns that describe the features are left behind."""
+def description_columns(
+    sheet: Sheet, known_samples: Collection[str] = (), names: int | None = None
+) -> list[int]:
+    """In a table with features in rows, the columns that are plainly no samples."""
     wordy = sheet.wordy()
-    descriptions = [
+    return [
         j
         for j, name in enumerate(sheet.names)
         if key(name) not in known_samples
-        and (wordy[j] or j == names or is_row_number(name) or _GENE_ANNOTATION.fullmatch(name))
+        and (
+            wordy[j]
+            or j == names
+            or is_row_number(name)
+            or _GENE_ANNOTATION.fullmatch(name)
+            or _FLAG.fullmatch(name)
+        )
     ]
+
+
+def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names: int | None = None) -> Sheet:
+    """Turn a table that has features in rows. Columns that describe the features are left behind."""
+    wordy, descriptions = sheet.wordy(), description_columns(sheet, known_samples, names)
     if not descriptions and sheet.ids is None and key(sheet.names[0]) not in known_samples:
         descriptions = [0] if could_be_ids(sheet, 0) else []
     if names is None and sheet.ids is None:
-        filled = [j for j in descriptions if not _is_empty(sheet, j)]
+        filled = [j for j in descriptions if not _is_empty(sheet, j) and not _FLAG.fullmatch(sheet.names[j])]
         last_resort = [
             (is_row_number(name) and not wordy[j]) or bool(_NOT_A_NAME.search(name))
             for j, name in enumerate(sheet.names)
@@ -96,8 +114,17 @@ def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names
     if not samples:
         raise InputError(f"{sheet.source} has no column of numbers.")
     turned = sheet.transposed(samples, feature_names)
+    turned.turned = True
+    turned.flagged = {
+        i
+        for j in descriptions
+        if _FLAG.fullmatch(sheet.names[j])
+        for i, cell in enumerate(sheet.column(j))
+        if key(cell) in _FLAG_SET
+    }
     if unused := [sheet.names[j] for j in descriptions if j != names and sheet.names[j]]:
         turned.notes.append(f"Left out columns that describe the features: {some(unused)}.")
+        turned.reading = replace(turned.reading, annotations=[name.lower() for name in unused])
     return turned
 
 

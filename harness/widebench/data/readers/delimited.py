@@ -4,8 +4,10 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import filterfalse, islice
 
-from widebench.data.readers.grid import Row, sheet_from_rows
+from widebench.data.readers.grid import sheet_from_rows
+from widebench.data.readers.header import Row, is_comment
 from widebench.data.readers.limits import check_shape
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
@@ -21,7 +23,7 @@ def read_delimited(source: str, lines: list[str], expected: Collection[str]) -> 
 
 
 def split(source: str, lines: list[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
     begins = 1
     try:
         for cells in reader:
@@ -41,7 +43,8 @@ def _separator(lines: list[str]) -> tuple[str, int]:
     """The separator that cuts the most lines into the same number of cells, and that number."""
     sample: list[str] = []
     size = 0
-    for line in lines[:200]:
+    uncommented = list(islice(filterfalse(is_comment, lines), 200))
+    for line in uncommented if len(uncommented) > 1 else lines[:200]:
         size += len(line)
         if line.strip():
             sample.append(_QUOTED.sub("q", line))

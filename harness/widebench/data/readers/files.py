@@ -2,19 +2,27 @@
 
 import bz2
 import gzip
-import io
 import lzma
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from bs4 import UnicodeDammit
+
 from widebench.data.readers import limits
 from widebench.data.readers.names import some
 from widebench.errors import InputError
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
+# By the first bytes, as R compresses its files without saying so in their names.
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 
 
 @contextmanager
@@ -27,30 +35,36 @@ def open_file(path: Path) -> Iterator[tuple[IO[bytes], str]]:
     if suffix == ".zip":
         with zipfile.ZipFile(path) as archive, archive.open(_only_member(path, archive)) as stream:
             yield stream, PurePosixPath(stream.name).suffix.lower()
-    elif suffix in _OPENERS:
-        with _OPENERS[suffix](path) as stream:
-            yield stream, Path(path.stem).suffix.lower()
-    else:
-        with path.open("rb") as stream:
-            yield stream, suffix
+        return
+    with path.open("rb") as file:
+        start = file.read(8)
+    opener = next((opener for magic, opener in _OPENERS.items() if re.match(magic, start)), open)
+    with opener(path, "rb") as stream:
+        yield stream, Path(path.stem).suffix.lower() if suffix in _COMPRESSED else suffix
 
 
-def read_lines(source: str, stream: IO[bytes]) -> list[str]:
-    try:
-        with io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
-            lines = text.readlines(limits.MAX_BYTES + 1)
-    except UnicodeDecodeError:
+def read_text(source: str, stream: IO[bytes], notes: list[str]) -> str:
+    limits.check_stream(source, stream, is_text=True)
+    decoded = UnicodeDammit(stream.read() or b"\n", user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if text.count("\0", 0, 4096) > 2:
         raise InputError(
-            f"{source} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8'), or, if it is in "
+            f"{source} is not text. Save it as UTF-8 (in Excel, 'CSV UTF-8'), or, if it is in "
             "another format, give it that format's extension."
-        ) from None
-    limits.check_bytes(source, sum(map(len, lines)))
-    return lines
+        )
+    if decoded.original_encoding not in ("utf-8", None):
+        notes.append(f"Read {source} as {decoded.original_encoding} text.")
+    return text
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike ``splitlines``, this leaves a form feed or a Unicode separator inside its cell."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
 
 
 def bare_name(path: Path) -> str:
     """The file's name without the suffixes of its format and compression."""
-    return Path(path.stem).stem if path.suffix.lower() in {*_OPENERS, ".zip"} else path.stem
+    return Path(path.stem).stem if path.suffix.lower() in _COMPRESSED else path.stem
 
 
 def _only_member(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:

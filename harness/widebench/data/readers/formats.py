@@ -4,60 +4,78 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
-import arff
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 from scipy.io.matlab import MatReadError
 
 from widebench.data.readers.delimited import read_delimited
-from widebench.data.readers.files import open_file, read_lines
-from widebench.data.readers.frames import read_arff, read_matlab, read_parquet, sheet_from_frame
+from widebench.data.readers.files import open_file, read_text, split_lines
+from widebench.data.readers.frames import read_parquet, sheet_from_frame
 from widebench.data.readers.genomics import read_gct, read_series_matrix
-from widebench.data.readers.names import key
+from widebench.data.readers.limits import check_stream
+from widebench.data.readers.matrices import read_h5ad, read_matlab
+from widebench.data.readers.reading import Wanted
 from widebench.data.readers.sheet import Sheet
+from widebench.data.readers.weka import read_arff
 from widebench.data.readers.workbook import read_workbook
 from widebench.errors import InputError
 
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
-_DAMAGE = (
-    *(OSError, EOFError, ValueError, TypeError, IndexError, RuntimeError),  # what the parsers let out
+_R_FILES = frozenset({".rds", ".rdata", ".rda"})
+_ONE_TABLE = {".parquet": read_parquet, ".pq": read_parquet, ".mat": read_matlab, ".h5ad": read_h5ad}
+_DAMAGE = (  # what the parsers let out
+    *(OSError, EOFError, ValueError, TypeError, LookupError, RuntimeError, AssertionError),
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
-    *(arff.ArffException, pa.ArrowException, CalamineError, MatReadError),
+    *(pa.ArrowException, CalamineError, MatReadError),
 )
 
 
-def read_sheet(source: TableSource, expected: Collection[str] = ()) -> Sheet:
-    """Read any supported table. `expected` are names that its header is likely to hold."""
+def read_sheet(source: TableSource, wanted: Wanted) -> Sheet:
+    """Read any supported table."""
     if isinstance(source, pd.DataFrame):
         return sheet_from_frame("the DataFrame", source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a file's path or a pandas DataFrame, not {type(source).__name__}.")
     path = Path(source)
-    keys = {key(name) for name in expected} - {""}
     with explaining_damage(path), open_file(path) as (stream, suffix):
+        if suffix not in {*_WORKBOOKS, *_R_FILES, *_ONE_TABLE}:
+            return _read_text_table(path.name, stream, suffix, wanted)
+        check_stream(path.name, stream, is_text=False)
         if suffix in _WORKBOOKS:
-            return read_workbook(path.name, stream, keys)
-        if suffix in (".parquet", ".pq"):
-            return read_parquet(path.name, stream)
-        if suffix == ".mat":
-            return read_matlab(path.name, stream)
-        lines = read_lines(path.name, stream)
-        first = lines[0].strip() if lines else ""
-        if suffix == ".arff":
-            return read_arff(path.name, lines)
-        if suffix == ".gct" or first in ("#1.2", "#1.3"):
-            return read_gct(path.name, lines)
-        if first.startswith(("!Series_", "!Sample_", "!series_matrix_table_begin")):
-            return read_series_matrix(path.name, lines)
-        return read_delimited(path.name, lines, keys)
+            return read_workbook(path.name, stream, wanted)
+        if suffix in _R_FILES:
+            from widebench.data.readers.r_data import read_r_data  # rdata is slow to import
+
+            return read_r_data(path.name, stream, wanted)
+        return _ONE_TABLE[suffix](path.name, stream)
+
+
+def _read_text_table(source: str, stream: IO[bytes], suffix: str, wanted: Wanted) -> Sheet:
+    notes: list[str] = []
+    text = read_text(source, stream, notes)
+    is_series = text[:200].lstrip().startswith(("!Series_", "!Sample_", "!series_matrix_table_begin"))
+    if is_series and "\n" in text:
+        text = text.replace("\r", " ")  # GEO leaves in a cell what the submitter typed
+    lines = split_lines(text)
+    del text
+    if suffix == ".arff":
+        sheet = read_arff(source, lines)
+    elif suffix == ".gct" or lines[0].strip() in ("#1.2", "#1.3"):
+        sheet = read_gct(source, lines)
+    elif is_series:
+        sheet = read_series_matrix(source, lines)
+    else:
+        sheet = read_delimited(source, lines, wanted.names)
+    sheet.notes[:0] = notes
+    return sheet
 
 
 @contextmanager
@@ -66,6 +84,8 @@ def explaining_damage(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError:
+        raise InputError(f"{path.name} does not fit in the memory that this process may use.") from None
     except _DAMAGE as error:
         raise InputError(
             f"{path.name} cannot be read: {str(error).strip().rstrip('.')[:300]}. "

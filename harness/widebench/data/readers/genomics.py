@@ -1,13 +1,14 @@
 """GCT, CLS and GEO series matrices."""
 
-from collections import defaultdict
+from collections import Counter
 from itertools import islice
 
 from widebench.data.readers.delimited import split
 from widebench.data.readers.grid import sheet_from_rows
 from widebench.data.readers.limits import check_shape
-from widebench.data.readers.names import make_unique, some, tidy
+from widebench.data.readers.names import key, make_unique, some, tidy
 from widebench.data.readers.sheet import Sheet
+from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
 
 
@@ -36,7 +37,10 @@ def read_gct(source: str, lines: list[str]) -> Sheet:
 
 
 def read_series_matrix(source: str, lines: list[str]) -> Sheet:
-    """Each `!Sample_` line is an annotation; a characteristic "tissue: liver" is one named tissue."""
+    """Each `!Sample_` line is an annotation; a characteristic "tissue: liver" is one named tissue.
+
+    The second channel's, if both have it, is ``tissue:ch2``, and a repeat in one channel ``tissue__2``.
+    """
     described = [(n, line) for n, line in enumerate(lines, start=1) if line.startswith("!Sample_")]
     table = ["" if line.startswith("!") else line for line in lines]
     if sum(bool(line.strip()) for line in table) < 2:
@@ -50,17 +54,25 @@ def read_series_matrix(source: str, lines: list[str]) -> Sheet:
     sheet = sheet.transposed([j for j, name in enumerate(sheet.names) if j and name], sheet.column(0))
 
     fields: list[tuple[str, list[str]]] = []
-    characteristics: dict[str, list[str]] = defaultdict(lambda: [""] * len(sheet))
+    characteristics: dict[tuple[str, str, int], tuple[str, list[str]]] = {}
+    seen = Counter[tuple[str, str, int]]()
     for number, line in described:
         _, (name, *cells) = next(split(source, [line], "\t"))
         cells = _per_sample(source, number, cells, len(sheet))
         fields.append((name.removeprefix("!Sample_"), cells))
         # Samples may list their characteristics in different orders, so each cell is filed by its own name.
         for i, cell in enumerate(cells if name.startswith("!Sample_characteristics") else ()):
-            characteristic, colon, value = cell.partition(":")
+            heading, colon, value = cell.partition(":")
             if colon:
-                characteristics[characteristic.strip()][i] = tidy(value)
-    fields = [*characteristics.items(), *fields]
+                place = (name.rpartition("_")[2], key(heading))
+                seen[*place, i] += 1
+                empty = (heading.strip(), [""] * len(sheet))
+                characteristics.setdefault((*place, seen[*place, i]), empty)[1][i] = tidy(value)
+    named = []
+    for (channel, spelling, _), (heading, cells) in characteristics.items():
+        first = characteristics.get(("ch1", spelling, 1)) if channel != "ch1" else None
+        named.append((f"{first[0]}:{channel}" if first else heading, cells))
+    fields = [*named, *fields]
     names = make_unique([name for name, _ in fields])
     sheet.annotations = {name: cells for name, (_, cells) in zip(names, fields, strict=True)}
     return sheet
@@ -88,6 +100,11 @@ def read_cls(source: str, lines: list[str], notes: list[str]) -> list[str]:
     else:
         raise InputError(f"{source} names the classes {some(classes)}, but its labels are {some(codes)}.")
     notes.append(f"Read the labels of {source} as {', '.join(f'{c} = {meaning[c]}' for c in codes)}.")
+    if [meaning[code] for code in codes] != classes[: len(codes)]:
+        notes.append(
+            f"{WARNING}that is how GenePattern reads {source}. GSEA takes the first sample to be "
+            f"{classes[0]!r}, whatever its number. Check the classes, or write their names as the labels."
+        )
     return [meaning[label] for label in labels]
 
 

@@ -1,23 +1,21 @@
 """From rows of text, as a text file or a worksheet gives them, to a sheet."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain, takewhile
 
 import numpy as np
 import pyarrow as pa
 
+from widebench.data.readers.header import Row, commonest, find_header, is_comment_row, names_types, reach
 from widebench.data.readers.limits import check_shape
-from widebench.data.readers.names import counted, key, tidy
+from widebench.data.readers.names import counted, key, some, tidy
 from widebench.data.readers.numbers import Kind, parse_numbers
+from widebench.data.readers.reading import saying_what_was_dropped
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
 
-Row = tuple[int, list[str]]  # the row's number in the file, and its cells
-
 _CHUNK_CELLS = 500_000
 _TOP_ROWS = 200
-_HEADER_ROWS = 6  # cBioPortal describes the columns in four rows before it names them
 _SUMMARY_ROWS = frozenset({"total", "totals", "total:", "grandtotal", "sum", "mean", "average"})
 
 
@@ -29,20 +27,48 @@ def sheet_from_rows(
     top = _top_rows(filled)
     if not top:
         raise InputError(f"{source} is empty.")
-    width = _commonest(len(cells) for _, cells in top)
-    at = _header_position(top, expected)
-    names = [tidy(cell) for cell in top[at][1]]
+    comments = list(filter(is_comment_row, top))
+    if len(top) - len(comments) < 2:  # the mark begins the ids
+        comments = []
+    marked = {number for number, _ in comments}
+    body = [row for row in top if row[0] not in marked]
+    header = find_header(body, comments, expected)
+    at = top.index(header)
     notes = [f"Skipped {counted(at, 'row')} above the header."] if at else []
-    if len(names) == width - 1 and any(_reach(cells) == width for _, cells in top[at + 1 :]):
+    below = [row for row in body if row[0] > header[0]]
+    marked.update(
+        row[0]
+        for row in takewhile(lambda row: names_types(row, below[below.index(row) + 1 :], expected), below[:2])
+    )
+
+    names = [tidy(cell) for cell in header[1]]
+    width = commonest(len(cells) for _, cells in body)
+    if len(names) == width - 1 and any(reach(cells) == width for _, cells in below):
         names.insert(0, "")  # R's write.table gives the row names no heading
-    width = max(width, _reach(names))
+    width = max(width, reach(names))
     names = (names + [""] * width)[:width]
 
-    numbers, cells = _collect(source, _without_summary(chain(top[at + 1 :], filled), notes), names)
+    def is_remark(row: Row) -> bool:
+        return row[0] in marked or (
+            row[0] > top[-1][0] and not is_comment_row(body[-1]) and is_comment_row(row)
+        )
+
+    data = _without_summary(_without(is_remark, chain(top[at + 1 :], filled), notes), notes)
+    with saying_what_was_dropped(notes):
+        sheet = sheet_from_cells(source, names, data, notes, semicolons)
+        _check_headings(sheet)
+    return sheet
+
+
+def sheet_from_cells(
+    source: str, names: list[str], rows: Iterable[Row], notes: list[str], semicolons: bool = False
+) -> Sheet:
+    width = len(names)
+    numbers, cells = _collect(source, rows, names)
     values, kinds, decimal_comma = parse_numbers(cells, semicolons)
     if decimal_comma:
         notes.append("Read commas as decimal marks.")
-    sheet = Sheet(
+    return Sheet(
         source,
         names,
         values.reshape(-1, width),
@@ -51,54 +77,30 @@ def sheet_from_rows(
         place=lambda i, j: f"row {numbers[i]}, column {repr(names[j]) if names[j] else j + 1}",
         notes=notes,
     )
-    _check_headings(sheet)
-    return sheet
 
 
 def _top_rows(rows: Iterator[Row]) -> list[Row]:
     """Enough rows to see past any title, but few of a very wide table."""
     top: list[Row] = []
-    for row in islice(rows, _TOP_ROWS):
+    count = 0
+    for row in rows:
         top.append(row)
-        if len(top) >= 4 and sum(len(cells) for _, cells in top[-4:]) * len(top) > 4 * _CHUNK_CELLS:
+        count += not is_comment_row(row)
+        cells = sum(len(cells) for _, cells in top[-4:]) * len(top) / 4
+        if count == _TOP_ROWS or (count >= 4 and cells > _CHUNK_CELLS) or cells > 20 * _CHUNK_CELLS:
             break
     return top
 
 
-def _commonest(numbers: Iterable[int]) -> int:
-    counts = Counter(numbers)
-    return max(counts, key=lambda number: (counts[number], number))
-
-
-def _reach(cells: list[str]) -> int:
-    """How far the row goes, without trailing empty cells."""
-    return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
-
-
-def _header_position(top: list[Row], expected: Collection[str]) -> int:
-    """The first row that spans the table, or a closely following one that holds expected names."""
-    reaches = [_reach(cells) for _, cells in top]
-    usual = _commonest(reaches)
-    spanning = [i for i, reach in enumerate(reaches) if reach >= usual - 1]
-    if usual == 2:  # a lone cell is a title, unless it could be write.table's header for the row below
-        spanning = [
-            i for i in spanning if reaches[i] > 1 or (len(top[i][1]), *reaches[i + 1 : i + 2]) == (1, 2)
-        ]
-    for i in spanning[:_HEADER_ROWS] if expected else ():
-        cells = top[i][1]
-        mostly_distinct = 2 * len(set(cells)) > reaches[i]
-        if mostly_distinct and _holds_names(cells, expected, first=i == spanning[0]):
-            return i
-    return spanning[0]
-
-
-def _holds_names(cells: list[str], expected: Collection[str], first: bool) -> bool:
-    """A row of data also begins with an expected name, or holds a number that happens to be one."""
-    if first:
-        return any(key(cell) in expected for cell in cells)
-    if sum(cell.strip().lstrip("-")[:1].isdigit() for cell in cells) > len(cells) / 2:
-        return False
-    return sum(key(cell) in expected for cell in cells) >= min(2, len(expected))
+def _without(is_remark: Callable[[Row], bool], rows: Iterable[Row], notes: list[str]) -> Iterator[Row]:
+    skipped = []
+    for row in rows:
+        if is_remark(row):
+            skipped.append(tidy(" ".join(row[1][:20])))
+        else:
+            yield row
+    if skipped:
+        notes.append(f"Skipped {counted(len(skipped), 'row')} of comments or types: {some(skipped, 3)}.")
 
 
 def _without_summary(rows: Iterator[Row], notes: list[str]) -> Iterator[Row]:
@@ -122,7 +124,7 @@ def _collect(source: str, rows: Iterable[Row], names: list[str]) -> tuple[list[i
     pending: list[str] = []
     for number, cells in rows:
         if len(cells) != width:
-            if not _reach(names) <= len(cells) or _reach(cells) > width:
+            if not reach(names) <= len(cells) or reach(cells) > width:
                 raise InputError(
                     f"{source}, row {number} has {counted(len(cells), 'cell')}, but the table has "
                     f"{counted(width, 'column')}. Look for a stray separator or quote, or a file cut short."

@@ -1,8 +1,6 @@
 """Joining a separate file of labels to the samples."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -10,20 +8,26 @@ from pathlib import Path
 import pandas as pd
 
 from widebench.data.readers.columns import (
-    could_be_ids,
     features_as_columns,
     is_row_number,
     note_repeated_ids,
     sample_id_columns,
 )
-from widebench.data.readers.files import open_file, read_lines
+from widebench.data.readers.files import open_file, read_text, split_lines
 from widebench.data.readers.formats import TableSource, explaining_damage, read_sheet
 from widebench.data.readers.genomics import read_cls
-from widebench.data.readers.names import counted, key, matches, renamed_by_r, some, tidy
+from widebench.data.readers.names import counted, key, keys, matches, some, tidy
+from widebench.data.readers.reading import Wanted, saying_what_was_dropped
+from widebench.data.readers.sample_ids import (
+    HEADER,
+    as_the_data_spell_them,
+    counts_rows,
+    id_candidates,
+    join_by_id,
+)
 from widebench.data.readers.sheet import Sheet
+from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
-
-_HEADER = -1  # a file of labels often has no header, and then its first line is a sample
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Joined:
     groups: list[str] | None = None  # if that file has the column
     id_column: int | None = None
     heading: str | None = None  # of the classes in that file
+    declared: bool = False  # the file lists its classes, so none is a misspelling or a missing value
 
 
 def join_labels(
@@ -44,17 +49,25 @@ def join_labels(
         labels = labels.to_frame(target or "label")
     if isinstance(labels, str | os.PathLike) and ".cls" in map(str.lower, Path(labels).suffixes[-2:]):
         return _join_cls(data, Path(labels))
-    about = read_sheet(labels, [target] if target else [])
+    about = read_sheet(labels, Wanted("labels", keys([target])))
     about.source = "the labels' DataFrame" if isinstance(labels, pd.DataFrame) else about.source
     target_column = about.find(target) if target else None
     if target and target_column is None:
         about.lookup(target, "--target")
-    keys = _id_candidates(about, target_column, lenient=True)
-    sheet = read_sheet(data, [name for ids in keys.values() for name in ids])
-    if not _id_candidates(sheet, None) and len(sheet) == len(about):
-        keys = {j: ids for j, ids in keys.items() if j is None or not _counts_rows(about, j)}
+        raise InputError(f"--labels: {about.source} is no plain table. Give it as the data, with --target.")
+    id_sets = id_candidates(about, target_column, lenient=True)
+    same_file = _same_file(data, labels) and bool(about.reading.other_parts)
+    taken = [about.reading.part or ""] if same_file else []
+    sheet = read_sheet(data, Wanted("data for labels", keys(chain(*id_sets.values())), other_parts=taken))
+    sheet.notes += [note for note in about.notes if note.startswith(("Read the", "Read " + about.source))]
+    sheet.notes += [f"{note[:-1]} (in {about.source})." for note in about.notes if "of comments" in note]
+    if not id_candidates(sheet, None) and len(sheet) == len(about):
+        id_sets = {j: ids for j, ids in id_sets.items() if j is None or not counts_rows(about, j)}
 
-    joined = _join_by_id(sheet, about, keys) if keys else None
+    with saying_what_was_dropped(sheet.notes):
+        if not same_file:  # between the tables of one file, no tool has added a path or a suffix
+            id_sets = as_the_data_spell_them(sheet, about, id_sets)
+        joined = join_by_id(sheet, about, id_sets) if id_sets else None
     sheet, label_ids, id_column, rows = joined or (_check_no_ids(sheet, about), None, None, range(len(about)))
     group_column = about.find(groups) if groups else None
     if target_column is None:
@@ -62,107 +75,30 @@ def join_labels(
 
     def carried(column: int) -> list[str]:
         cells = about.column(column)
-        return [about.names[column] if row == _HEADER else "" if row is None else cells[row] for row in rows]
+        return [about.names[column] if row == HEADER else "" if row is None else cells[row] for row in rows]
 
     if joined:
-        _check_repeats(about, keys[label_ids], target_column)
+        _check_repeats(about, id_sets[label_ids], target_column)
     for j in () if groups else sample_id_columns(about, [target_column, label_ids]):
         sheet.notes += note_repeated_ids(about.names[j], carried(j))
     grouping = None if group_column is None else carried(group_column)
-    return Joined(sheet, carried(target_column), grouping, id_column, about.names[target_column])
-
-
-def _id_candidates(sheet: Sheet, target: int | None, lenient: bool = False) -> dict[int | None, list[str]]:
-    """The columns that may hold sample ids; None is the index. Row numbers count only for want of others."""
-    columns = sample_id_columns(sheet, [target])
-    if lenient and not columns and len(sheet.names) > 1 and sheet.ids is None:
-        columns = [1 if target == 0 else 0]
-    numbering = [j for j in columns if is_row_number(sheet.names[j]) and not sheet.wordy()[j]]
-    if sheet.ids is not None or len(numbering) < len(columns):
-        columns = [j for j in columns if j not in numbering]
-    candidates: dict[int | None, list[str]] = {} if sheet.ids is None else {None: sheet.ids}
-    return candidates | {j: sheet.column(j) for j in columns}
-
-
-def _counts_rows(sheet: Sheet, column: int) -> bool:
-    """Whether this is only the 0, 1, ... or 1, 2, ... that pandas and R write before each row."""
-    steps = sheet.values[:, column] - range(len(sheet))
-    return is_row_number(sheet.names[column]) and set(steps) in ({0}, {1})
-
-
-def _pairings(
-    sheet: Sheet, keys: dict[int | None, list[str]], headings: list[str]
-) -> Iterator[tuple[float, bool, int | None, int | None]]:
-    """Each way to match the two files: the overlap, whether features are in rows, and the id columns."""
-    candidates = _id_candidates(sheet, None)
-    if sheet.ids is None and not is_row_number(sheet.names[0]) and could_be_ids(sheet, 0):
-        candidates.setdefault(0, sheet.column(0))
-    for heading in headings:
-        candidates |= {j: sheet.column(j) for j in matches(heading, sheet.names) if j not in candidates}
-    sides = [(False, j, ids) for j, ids in candidates.items()]
-    if not sheet.samples_in_rows:
-        sides.append((True, None, sheet.names))
-    for turned, data_ids, ids in sides:
-        ours = set(map(key, ids))
-        for label_ids, names in keys.items():
-            theirs = set(map(key, names)) - {""}
-            yield len(ours & theirs) / len(ours | theirs), turned, label_ids, data_ids
-
-
-def _join_by_id(
-    sheet: Sheet, about: Sheet, keys: dict[int | None, list[str]]
-) -> tuple[Sheet, int | None, int | None, list[int | None]]:
-    """The samples in rows, the id column of each file, and each sample's row among the labels."""
-    headings = [about.names[j] for j in keys if j is not None and not is_row_number(about.names[j])]
-    pairings = sorted(_pairings(sheet, keys, headings), key=lambda pairing: -pairing[0])
-    if not pairings or not pairings[0][0]:
-        in_rows = "".join(
-            f" and rows {some(ids, 3)}" for ids in list(_id_candidates(sheet, None).values())[:1]
-        )
-        raise InputError(
-            f"--labels: none of the sample ids in {about.source} ({some(next(iter(keys.values())), 3)}) is "
-            f"in {sheet.source}, which has columns {some(sheet.names, 3)}{in_rows}."
-            + renamed_by_r(chain(*keys.values()), sheet.names)
-        )
-    overlap, turned, label_ids, id_column = pairings[0]
-    if any(other[0] == overlap and other[1] != turned for other in pairings):
-        raise InputError(
-            f"--labels: the ids in {about.source} match both the rows and the columns of {sheet.source}. "
-            "Give the samples names that no feature has."
-        )
-    row_of = {key(name): row for row, name in enumerate(keys[label_ids]) if name}
-    if label_ids is not None and about.names[label_ids]:
-        row_of.setdefault(key(about.names[label_ids]), _HEADER)
-    if turned:
-        sheet = features_as_columns(sheet, {name for name, row in row_of.items() if row != _HEADER})
-    ids = sheet.column(id_column) if id_column is not None else sheet.ids or []
-    found = Counter(map(key, ids))
-    if turned and (twice := [name for name in ids if found[key(name)] > 1]):
-        raise InputError(f"{sheet.source} has several columns for the sample {twice[0]!r}. Rename them.")
-
-    unlabelled = [name for name in ids if key(name) not in row_of]
-    if turned and unlabelled and not any(sheet.names):  # row numbers have met column numbers
-        raise InputError(
-            f"--labels: the ids in {about.source} match only some columns of {sheet.source}, whose rows have "
-            "no names. Give the samples the same ids in both."
-        )
-    if absent := [name for name in keys[label_ids] if name and key(name) not in found]:
-        if unlabelled:
-            raise InputError(
-                f"--labels: the ids do not agree. {sheet.source} alone has {some(unlabelled)}, and "
-                f"{about.source} alone has {some(absent)}. Correct them, or remove either set."
-                + renamed_by_r(absent, unlabelled)
-            )
+    if (~about.wordy()).sum() > 2 * len(sheet.names) and not same_file:
         sheet.notes.append(
-            f"{about.source} lists {counted(len(absent), 'sample')} with no data: {some(absent)}."
+            f"{WARNING}{about.source} has far more columns of numbers than {sheet.source}. If it holds the "
+            "measurements, swap the two: --labels names the sample sheet."
         )
-    sheet.notes.append(f"Joined the labels of {about.source} by sample id.")
-    return sheet, label_ids, id_column, [row_of.get(key(name)) for name in ids]
+    heading = about.names[target_column]
+    return Joined(sheet, carried(target_column), grouping, id_column, heading, heading in about.declared)
+
+
+def _same_file(first: object, second: object) -> bool:
+    paths = [Path(each) for each in (first, second) if isinstance(each, str | os.PathLike)]
+    return len(paths) == 2 and paths[0].exists() and paths[0].samefile(paths[1])
 
 
 def _check_no_ids(sheet: Sheet, about: Sheet) -> Sheet:
     """Position may join labels only to samples that have no names."""
-    if _id_candidates(sheet, None) or len(sheet) != len(about):
+    if id_candidates(sheet, None) or len(sheet) != len(about):
         raise InputError(
             f"--labels: {about.source} has no column of sample ids by which to join its "
             f"{counted(len(about), 'label')} to {sheet.source}. Add one."
@@ -197,8 +133,11 @@ def _join_cls(data: TableSource, path: Path) -> Joined:
     """CLS has no ids: by its definition it lists the samples in the data's order."""
     notes = [f"Took the labels of {path.name} in the order of the samples, as CLS has no sample ids."]
     with explaining_damage(path), open_file(path) as (stream, _):
-        labels = [tidy(label) for label in read_cls(path.name, read_lines(path.name, stream), notes)]
-    sheet = read_sheet(data)
+        labels = [
+            tidy(label)
+            for label in read_cls(path.name, split_lines(read_text(path.name, stream, notes)), notes)
+        ]
+    sheet = read_sheet(data, Wanted("data for labels"))
     layouts = [sheet] if sheet.samples_in_rows else [sheet, features_as_columns(sheet)]
     fitting = [layout for layout in layouts if len(layout) == len(labels)]
     if len(fitting) != 1:
@@ -208,4 +147,4 @@ def _join_cls(data: TableSource, path: Path) -> Joined:
             "Exactly one layout must fit; else use a table of sample ids and labels."
         )
     fitting[0].notes += notes
-    return Joined(fitting[0], labels)
+    return Joined(fitting[0], labels, declared=True)

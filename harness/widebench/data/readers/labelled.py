@@ -1,7 +1,9 @@
 """Reading a table of samples whose classes are known."""
 
+import re
 from collections import Counter
-from hashlib import blake2b
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +15,25 @@ from widebench.data.readers.columns import (
     note_repeated_ids,
     sample_id_columns,
 )
+from widebench.data.readers.doubts import doubts
 from widebench.data.readers.files import bare_name
 from widebench.data.readers.formats import TableSource, read_sheet
 from widebench.data.readers.join import Joined, join_labels
 from widebench.data.readers.limits import MIN_SPREAD
-from widebench.data.readers.names import counted, is_blank, key, make_unique, matches, some
+from widebench.data.readers.names import counted, is_blank, key, keys, make_unique, matches, some
 from widebench.data.readers.numbers import Kind
+from widebench.data.readers.quantities import are_samples, learn_columns
+from widebench.data.readers.reading import Reading, Wanted, saying_what_was_dropped
 from widebench.data.readers.sheet import Sheet
-from widebench.data.readers.table import WARNING, Table
+from widebench.data.readers.table import Table
 from widebench.errors import InputError
 
-_NO_COINCIDENCE = 100  # features, in which two samples do not agree by chance
-_SERIAL_DATES = (36_526, 51_136)  # 2000 to 2040, in a spreadsheet's count of days
-_UNASSIGNED_READS = frozenset(  # HTSeq and STAR list them among the genes, and they follow the batch
-    {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
-    | {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
+# HTSeq and STAR list unassigned reads among the genes, and search engines list decoys and contaminants
+# among the proteins. Both follow the batch.
+_NOT_REAL = re.compile(
+    r"(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous))$"
+    r"|REV__|CON__|(?i:decoy[_-]|contam(inant)?_|(rev|xxx|con)_(sp|tr)\|)|(sp\|)?Cont_[A-Z]\d"
 )
 
 
@@ -45,8 +51,8 @@ def read_table(
     source : path or DataFrame
         Samples in rows, or features in rows.
     target : str, optional
-        The column (or row) of classes; a column of `labels` if that is given. ARFF and MATLAB files
-        have a default.
+        The column (or row) of classes; a column of `labels` if that is given. ARFF, MATLAB and R files
+        may have a default.
     labels : path, DataFrame or Series, optional
         Sample ids and their classes, or a CLS file.
     groups : str, optional
@@ -65,6 +71,12 @@ def read_table(
         joined, target_column = _own_labels(source, target)
     else:
         joined, target_column = join_labels(source, labels, target, groups), None
+    name = "table" if isinstance(source, pd.DataFrame) else bare_name(Path(source))
+    with saying_what_was_dropped(joined.sheet.notes):
+        return _table(name, joined, target_column, groups)
+
+
+def _table(name: str, joined: Joined, target_column: int | None, groups: str | None) -> Table:
     sheet, notes = joined.sheet, joined.sheet.notes
     reserved = {target_column, joined.id_column}
     if joined.heading:  # the data may hold the classes too, or a gene of the same name
@@ -82,32 +94,45 @@ def read_table(
         ids = [str(i + 1) for i in range(len(sheet))] if id_column is None else sheet.column(id_column)
     _note_ids(sheet, id_columns, suggest_groups=not groups)
 
-    rows = np.flatnonzero([not is_blank(label) for label in joined.labels])
-    if unlabelled := [name for name, label in zip(ids, joined.labels, strict=True) if is_blank(label)]:
-        notes.append(f"Left out {counted(len(unlabelled), 'sample')} with no class: {some(unlabelled)}.")
-    classes = _one_spelling([joined.labels[i] for i in rows], "class", notes)
+    rows, reading = _labelled_rows(joined, ids)
+    if id_column is not None:
+        reading = replace(reading, id_column=sheet.names[id_column])
+    cells = [joined.labels[i] for i in rows]
+    classes = np.array(cells, dtype=str) if joined.declared else _one_spelling(cells, "class", notes)
     _check_classes(sheet.source, classes)
     X, feature_names = _features(sheet, rows, reserved.union(id_columns))
-    _note_giveaways(X, classes, feature_names, notes)
-    _note_dates(X, feature_names, notes)
     sample_ids = [ids[i] for i in rows]
-    if X.shape[1] > 1 and (empty := [sample_ids[i] for i in np.flatnonzero(np.isnan(X).all(axis=1))]):
-        notes.append(f"{WARNING}every value of the sample {some(empty)} is missing. Remove it.")
-    if not groups:
-        _note_copies(X, sample_ids, notes)
-    return Table(
-        "table" if isinstance(source, pd.DataFrame) else bare_name(Path(source)),
-        X,
-        classes,
-        feature_names,
-        sample_ids,
-        None if joined.groups is None else _groups([joined.groups[i] for i in rows], sample_ids, notes),
-        notes,
+    notes += doubts(X, classes, feature_names, sample_ids, grouped=bool(groups))
+    grouping = None if joined.groups is None else _groups([joined.groups[i] for i in rows], sample_ids, notes)
+    return Table(name, X, classes, feature_names, sample_ids, grouping, notes, reading)
+
+
+def _labelled_rows(joined: Joined, ids: list[str]) -> tuple[np.ndarray, Reading]:
+    sheet, reading = joined.sheet, joined.sheet.reading
+    labelled = np.array(
+        [cell not in ("", "?") if joined.declared else not is_blank(cell) for cell in joined.labels]
     )
+    lacking = ~labelled
+    if sheet.turned and labelled.any():
+        reading = learn_columns(reading, list(compress(ids, labelled)), ids)
+        if others := list(compress(ids, lacking & ~(samples := np.array(are_samples(reading, ids))))):
+            sheet.notes.append(
+                f"Left out {counted(len(others), 'column')} of other quantities: {some(others)}."
+            )
+        lacking &= samples
+    if lacking.any():
+        note = f"Left out {counted(lacking.sum(), 'sample')} with no class: {some(compress(ids, lacking))}."
+        for word, count in Counter(filter(None, compress(joined.labels, lacking))).most_common(1):
+            note += (
+                f" The class {word!r}, of {counted(count, 'sample')}, was taken as missing. If it is a real "
+                "class, rename it."
+            )
+        sheet.notes.append(note)
+    return np.flatnonzero(labelled), reading
 
 
 def _own_labels(source: TableSource, target: str | None) -> tuple[Joined, int | None]:
-    sheet = read_sheet(source, [target] if target else [])
+    sheet = read_sheet(source, Wanted("data with classes", keys([target])))
     if target is None and (target := sheet.default_target) is not None:
         sheet.notes.append(f"Took the classes from {target!r}.")
     if target is None:
@@ -117,8 +142,9 @@ def _own_labels(source: TableSource, target: str | None) -> tuple[Joined, int | 
         )
     sheet = _with_target_as_column(sheet, target)
     advice = "" if sheet.samples_in_rows else " If another file holds the classes, name it with --labels."
-    labels, column = sheet.lookup(target, "--target", advice)
-    return Joined(sheet, labels), column
+    with saying_what_was_dropped(sheet.notes):
+        labels, column = sheet.lookup(target, "--target", advice)
+    return Joined(sheet, labels, declared=key(target) in keys(sheet.declared)), column
 
 
 def _with_target_as_column(sheet: Sheet, target: str) -> Sheet:
@@ -181,9 +207,12 @@ def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tupl
     free[[j for j in reserved if j is not None]] = False
     if text := [sheet.names[j] for j in np.flatnonzero(free & wordy)]:
         notes.append(f"Left out {counted(len(text), 'column')} of text: {some(text)}.")
-    if tallies := [j for j, name in enumerate(sheet.names) if name in _UNASSIGNED_READS]:
-        notes.append(f"Left out the counts of unassigned reads: {some(sheet.names[j] for j in tallies)}.")
-        free[tallies] = False
+    if unreal := [j for j, name in enumerate(sheet.names) if j in sheet.flagged or _NOT_REAL.match(name)]:
+        notes.append(
+            f"Left out {counted(len(unreal), 'feature')} marked as a decoy, a contaminant or unassigned "
+            f"reads: {some(sheet.names[j] for j in unreal)}."
+        )
+        free[unreal] = False
     columns = np.flatnonzero(free & ~wordy)
     X = measurements(sheet, rows, columns)
 
@@ -197,43 +226,9 @@ def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tupl
     if flat := [names[j] for j in np.flatnonzero(~varies) if given[j]]:
         notes.append(f"Left out {counted(len(flat), 'constant or empty feature')}: {some(flat)}.")
     if not varies.any():
-        raise InputError(f"{sheet.source} has no numeric feature that varies. {' '.join(notes)}".strip())
+        as_ids = "".join(f" {note}" for note in notes if note.startswith("Read as ids"))
+        raise InputError(f"{sheet.source} has no numeric feature that varies.{as_ids}")
     X = X if varies.all() else np.ascontiguousarray(X[:, varies])
     if missing := int(np.isnan(X).sum()):
         notes.append(f"Found {counted(missing, 'missing cell')}, to be imputed from training rows only.")
     return X, [names[j] for j in np.flatnonzero(varies)]
-
-
-def _note_giveaways(X: np.ndarray, classes: np.ndarray, names: list[str], notes: list[str]) -> None:
-    """A feature with one value per class is usually the target over again, in numbers."""
-    _, first, codes = np.unique(classes, return_index=True, return_inverse=True)
-    suspects = np.arange(X.shape[1])
-    for row, code in zip(X, codes, strict=True):
-        suspects = suspects[row[suspects] == X[first[code], suspects]]
-    if len(suspects):
-        notes.append(
-            f"{WARNING}each class has a single value of {some(names[j] for j in suspects)}. If that is a "
-            "code for the class, remove it, or the scores will mean nothing."
-        )
-
-
-def _note_dates(X: np.ndarray, names: list[str], notes: list[str]) -> None:
-    """A date that has lost its format is a number, and one that often follows the batch and the class."""
-    earliest, latest = _SERIAL_DATES
-    inside = np.flatnonzero((np.nanmin(X, axis=0) >= earliest) & (np.nanmax(X, axis=0) <= latest))
-    if dates := [names[j] for j in inside if not np.nansum(X[:, j] % 1)]:
-        notes.append(
-            f"The values of {some(dates)} could be a spreadsheet's dates. They are used as features; "
-            "remove any that is a date."
-        )
-
-
-def _note_copies(X: np.ndarray, sample_ids: list[str], notes: list[str]) -> None:
-    first: dict[bytes, int] = {}
-    for i, row in enumerate(X if X.shape[1] >= _NO_COINCIDENCE else ()):
-        if (original := first.setdefault(blake2b(row.tobytes()).digest(), i)) != i:
-            notes.append(
-                f"{WARNING}the samples {some([sample_ids[original], sample_ids[i]])} have the same values. "
-                "Remove copies, or tie them with --groups, or the scores will be too good."
-            )
-            return

@@ -1,5 +1,9 @@
 """The largest tables and values that are read."""
 
+from typing import IO
+
+import numpy as np
+
 from widebench.errors import InputError
 
 MAX_BYTES = 4 * 2**30
@@ -7,6 +11,7 @@ MAX_SIDE = 2_000_000
 MAX_CELLS = 250_000_000
 MAX_VALUE = 1e30  # trees compare in single precision
 MIN_SPREAD = 1e-150  # a variance is made of squares
+_BLOCK_BYTES = 2**20
 
 
 def check_bytes(source: str, size: int) -> None:
@@ -14,9 +19,25 @@ def check_bytes(source: str, size: int) -> None:
         raise InputError(f"{source} is larger than the limit of {MAX_BYTES / 2**30:g} GiB, uncompressed.")
 
 
-def check_shape(source: str, rows: int, columns: int) -> None:
+def check_shape(source: str, rows: int, columns: int, so_far: bool = False) -> None:
     if max(rows, columns) > MAX_SIDE or rows * columns > MAX_CELLS:
         raise InputError(
-            f"{source} has {rows:,} rows and {columns:,} columns. The limits are {MAX_SIDE:,} rows, "
-            f"{MAX_SIDE:,} columns and {MAX_CELLS:,} cells."
+            f"{source} has {'at least ' * so_far}{rows:,} rows and {columns:,} columns. The limits are "
+            f"{MAX_SIDE:,} rows, {MAX_SIDE:,} columns and {MAX_CELLS:,} cells."
         )
+
+
+def check_stream(source: str, stream: IO[bytes], is_text: bool) -> None:
+    """Measure what a file expands to, a block at a time, before any of it is kept."""
+    size = lines = separators = 0
+    while block := stream.read(_BLOCK_BYTES):
+        if not size:
+            separator, line_end = (max(marks, key=block.count) for marks in (b"\t;|,", b"\n\r"))
+        size += len(block)
+        check_bytes(source, size)
+        if is_text:
+            codes = np.frombuffer(block, np.uint8)
+            lines += int(np.count_nonzero(codes == line_end))
+            separators += int(np.count_nonzero(codes == separator))
+            check_shape(source, lines, separators // (lines + 1) + 1, so_far=True)
+    stream.seek(0)

@@ -24,6 +24,10 @@ def key(text: str) -> str:
     return unicodedata.normalize("NFKC", tidy(text)).casefold().replace(" ", "")
 
 
+def keys(names: Iterable[str | None]) -> set[str]:
+    return {key(name) for name in names if name} - {""}
+
+
 def is_blank(text: str) -> bool:
     return key(text) in _NO_VALUE
 

@@ -1,12 +1,14 @@
 """The one shape to which every format is brought."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from widebench.data.readers.names import matches, some, tidy
 from widebench.data.readers.numbers import Kind
+from widebench.data.readers.reading import Reading
 from widebench.errors import InputError
 
 
@@ -24,6 +26,10 @@ class Sheet:
     annotations: dict[str, list[str]] = field(default_factory=dict)  # facts about rows; never features
     default_target: str | None = None
     samples_in_rows: bool = False  # known to be so; otherwise the labels or the features decide
+    turned: bool = False  # the samples were columns, and nothing but their headings says so
+    declared: Collection[str] = ()  # the columns and annotations whose possible values the file lists
+    flagged: Collection[int] = ()  # the columns that the file marks as no real features
+    reading: Reading = field(default_factory=Reading)
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -44,8 +50,14 @@ class Sheet:
 
     def lookup(self, name: str, option: str, advice: str = "") -> tuple[list[str], int | None]:
         """The cells of the annotation or column that an option names, and the column's index."""
-        if found := matches(name, list(self.annotations)):
-            return list(self.annotations.values())[found[0]], None
+        names = list(self.annotations)
+        if found := matches(name, names) or matches(name.removesuffix(":ch1"), names):
+            first = names[found[0]]
+            if twins := [each for each in names if re.fullmatch(rf"{re.escape(first)}(:ch\d|__\d+)", each)]:
+                self.notes.append(
+                    f"Took the first {first!r} of each sample. {option} may also be {some(twins)}."
+                )
+            return self.annotations[first], None
         if (index := self.find(name)) is None:
             raise InputError(
                 f"{option} {name!r}: {self.source} has no such column. {self.suggestion()}{advice}"
@@ -84,5 +96,6 @@ class Sheet:
             place=lambda i, j: place(j, columns[i]),
             ids=[self.names[j] for j in columns],
             samples_in_rows=True,
+            reading=self.reading,
             notes=[*self.notes, "Read features from the rows and samples from the columns."],
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from widebench.data.readers.names import counted, matches, some
+from widebench.data.readers.reading import Reading
 from widebench.data.task import Task
 from widebench.errors import InputError
 
@@ -29,6 +30,8 @@ class Table:
     groups : ndarray of shape (n_samples,), optional
     notes : list of str
         What was skipped, joined, merged or renamed in reading.
+    reading : Reading
+        The worksheet and the kind of columns that were read, for `read_samples`.
     """
 
     name: str
@@ -38,6 +41,7 @@ class Table:
     sample_ids: list[str]
     groups: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def class_counts(self) -> dict[str, int]:

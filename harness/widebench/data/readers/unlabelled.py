@@ -9,8 +9,10 @@ import numpy as np
 
 from widebench.data.readers.columns import features_as_columns, measurements, sample_id_columns
 from widebench.data.readers.formats import TableSource, read_sheet
-from widebench.data.readers.names import counted, key, make_unique, renamed_by_r, some
+from widebench.data.readers.names import counted, key, keys, make_unique, matches, renamed_by_r, some
 from widebench.data.readers.numbers import Kind
+from widebench.data.readers.quantities import are_samples
+from widebench.data.readers.reading import Reading, Wanted, saying_what_was_dropped
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
 
@@ -24,9 +26,21 @@ class NewSamples:
     notes: list[str]
 
 
-def read_samples(source: TableSource, feature_names: Sequence[str]) -> NewSamples:
-    """Find each feature by name, among the columns or among the rows."""
-    sheet = _with_features_as_columns(read_sheet(source, feature_names), feature_names)
+def read_samples(
+    source: TableSource, feature_names: Sequence[str], reading: Reading | None = None
+) -> NewSamples:
+    """Find each feature by name, among the columns or among the rows.
+
+    With the training table's `reading`, the same worksheet and the same kind of sample columns are read.
+    """
+    reading = reading or Reading()
+    wanted = Wanted("new samples", keys(feature_names), reading.part, reading.other_parts)
+    sheet = _with_features_as_columns(read_sheet(source, wanted), feature_names)
+    with saying_what_was_dropped(sheet.notes):
+        return _samples(sheet, feature_names, reading)
+
+
+def _samples(sheet: Sheet, feature_names: Sequence[str], reading: Reading) -> NewSamples:
     columns = _locate(feature_names, sheet.names)
     if missing := [name for name, column in zip(feature_names, columns, strict=True) if column < 0]:
         raise InputError(
@@ -35,16 +49,24 @@ def read_samples(source: TableSource, feature_names: Sequence[str]) -> NewSample
             + (f" Its header has {some(sheet.names)}." if len(missing) == len(feature_names) else "")
             + renamed_by_r(missing, sheet.names)
         )
-    X = measurements(sheet, np.arange(len(sheet)), columns)
     ids = sheet.ids or [str(i + 1) for i in range(len(sheet))]
-    if sheet.ids is None and (id_columns := sample_id_columns(sheet, set(columns.tolist()))):
-        ids = sheet.column(id_columns[0])
+    if sheet.ids is None:
+        as_before = matches(reading.id_column, sheet.names) if reading.id_column else []
+        if id_columns := as_before or sample_id_columns(sheet, set(columns.tolist())):
+            ids = sheet.column(id_columns[0])
+    kept = np.array(are_samples(reading, ids) if sheet.turned else [True] * len(ids))
+    if others := list(compress(ids, ~kept)):
+        sheet.notes.append(f"Left out {counted(len(others), 'column')} of other quantities: {some(others)}.")
+    if not kept.any():
+        raise InputError(f"{sheet.source} has no column of the kind that the pipeline was trained on.")
+    rows, ids = np.flatnonzero(kept), list(compress(ids, kept))
+    X = measurements(sheet, rows, columns)
 
     notes, gaps = sheet.notes, np.isnan(X)
     if len(empty := np.flatnonzero(gaps.all(axis=1))):
         raise InputError(
             f"{sheet.source} has no value of any needed feature for the sample "
-            f"{some(ids[i] for i in empty)} (see {sheet.place(empty[0], columns[0])}). Remove it."
+            f"{some(ids[i] for i in empty)} (see {sheet.place(rows[empty[0]], columns[0])}). Remove it."
         )
     if gaps.any():
         notes.append(f"Filled {counted(int(gaps.sum()), 'missing cell')} from the training samples.")

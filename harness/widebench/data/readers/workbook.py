@@ -1,41 +1,50 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Collection, Iterator
-from itertools import islice
+import zipfile
+from collections.abc import Iterator
 from typing import IO
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from widebench.data.readers.grid import Row, sheet_from_rows
-from widebench.data.readers.limits import check_shape
-from widebench.data.readers.names import key, some
+from widebench.data.readers.grid import sheet_from_rows
+from widebench.data.readers.header import Row
+from widebench.data.readers.limits import check_bytes, check_shape
+from widebench.data.readers.parts import Part, read_part
+from widebench.data.readers.reading import Wanted
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
 
 
-def read_workbook(source: str, stream: IO[bytes], expected: Collection[str]) -> Sheet:
-    """The only worksheet with content, or the only one whose top rows hold an `expected` name."""
+def read_workbook(source: str, stream: IO[bytes], wanted: Wanted) -> Sheet:
+    if zipfile.is_zipfile(stream):
+        with zipfile.ZipFile(stream) as archive:
+            check_bytes(source, sum(member.file_size for member in archive.infolist()))
+    stream.seek(0)
     book = CalamineWorkbook.from_filelike(stream)
     visible = [
         book.get_sheet_by_name(about.name)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     ]
-    filled = [worksheet for worksheet in visible if worksheet.height]
-    if not filled:
+    parts = [_part(source, worksheet, wanted) for worksheet in visible if worksheet.height]
+    if not parts:
         raise InputError(f"{source} is empty.")
-    for worksheet in filled:
-        check_shape(source, worksheet.height, worksheet.width)
-    chosen = filled if len(filled) == 1 else [sheet for sheet in filled if _mentions(sheet, expected)]
-    if len(chosen) != 1:
-        raise InputError(
-            f"{source} has the worksheets {some(sheet.name for sheet in filled)}, and it is not clear "
-            "which is the table. Save that one as a file of its own."
-        )
-    sheet = sheet_from_rows(source, _rows(chosen[0]), expected)
-    if len(filled) > 1:
-        sheet.notes.insert(0, f"Read the worksheet {chosen[0].name!r}.")
-    return sheet
+    return read_part(source, "worksheet", parts, wanted)
+
+
+def _part(source: str, worksheet: CalamineSheet, wanted: Wanted) -> Part:
+    check_shape(source, worksheet.height, worksheet.width)
+    return Part(
+        worksheet.name,
+        rows=lambda: (cells for _, cells in _rows(worksheet)),
+        count_numbers=lambda: sum(_is_number(cell) for cells in worksheet.to_python() for cell in cells),
+        read=lambda: sheet_from_rows(source, _rows(worksheet), wanted.names),
+    )
+
+
+def _is_number(cell: object) -> bool:
+    """A number may be stored as text."""
+    return isinstance(cell, float | int) or str(cell).lstrip("-").replace(".", "", 1).isdecimal()
 
 
 def _rows(worksheet: CalamineSheet) -> Iterator[Row]:
@@ -45,7 +54,3 @@ def _rows(worksheet: CalamineSheet) -> Iterator[Row]:
             number,
             [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in cells],
         )
-
-
-def _mentions(worksheet: CalamineSheet, expected: Collection[str]) -> bool:
-    return any(key(cell) in expected for _, cells in islice(_rows(worksheet), 20) for cell in cells)

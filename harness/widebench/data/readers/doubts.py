@@ -1,0 +1,81 @@
+"""What is used as it stands, but may spoil the scores."""
+
+import re
+from collections.abc import Iterator
+from hashlib import blake2b
+
+import numpy as np
+
+from widebench.data.readers.names import counted, some
+from widebench.data.readers.table import WARNING
+
+_NO_COINCIDENCE = 100  # features, in which two samples do not agree by chance
+_SERIAL_DATES = (36_526, 51_136)  # 2000 to 2040, in a spreadsheet's count of days
+_MONTH = "(jan|feb|mar|mär|mrz|apr|may|jun|jul|aug|sept?|oct|okt|nov|dec|dez)"
+_DATE = re.compile(
+    rf"\d\d?[-. /]+{_MONTH}([-. /]+\d+)?|{_MONTH}[- /]\d\d|\d{{4}}-\d\d-\d\d([ T][\d:]+)?"
+    r"|\d\d?/\d\d?/(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|(?P<serial>\d{5})",
+    re.I,
+)
+
+
+def doubts(
+    X: np.ndarray, classes: np.ndarray, names: list[str], sample_ids: list[str], grouped: bool
+) -> Iterator[str]:
+    yield from _giveaways(X, classes, names)
+    yield from _dates(X, names)
+    yield from _names_made_dates(names)
+    if X.shape[1] > 1 and (empty := [sample_ids[i] for i in np.flatnonzero(np.isnan(X).all(axis=1))]):
+        yield f"{WARNING}every value of the sample {some(empty)} is missing. Remove it."
+    if not grouped:
+        yield from _copies(X, sample_ids)
+
+
+def _giveaways(X: np.ndarray, classes: np.ndarray, names: list[str]) -> Iterator[str]:
+    """A feature with one value per class is usually the target over again, in numbers."""
+    _, first, codes = np.unique(classes, return_index=True, return_inverse=True)
+    suspects = np.arange(X.shape[1])
+    for row, code in zip(X, codes, strict=True):
+        suspects = suspects[row[suspects] == X[first[code], suspects]]
+    if len(suspects):
+        yield (
+            f"{WARNING}each class has a single value of {some(names[j] for j in suspects)}. If that is a "
+            "code for the class, remove it, or the scores will mean nothing."
+        )
+
+
+def _dates(X: np.ndarray, names: list[str]) -> Iterator[str]:
+    """A date that has lost its format is a number, and one that often follows the batch and the class."""
+    earliest, latest = _SERIAL_DATES
+    inside = np.flatnonzero((np.nanmin(X, axis=0) >= earliest) & (np.nanmax(X, axis=0) <= latest))
+    if dates := [names[j] for j in inside if not np.nansum(X[:, j] % 1)]:
+        yield (
+            f"The values of {some(dates)} could be a spreadsheet's dates. They are used as features; "
+            "remove any that is a date."
+        )
+
+
+def _names_made_dates(names: list[str]) -> Iterator[str]:
+    """Dates among other names. Where most names are dates or numbers, they are meant."""
+    dates = [
+        name
+        for name in names
+        if (found := _DATE.fullmatch(name))
+        and (not found["serial"] or _SERIAL_DATES[0] <= int(name) <= _SERIAL_DATES[1])
+    ]
+    if dates and len({*dates, *filter(str.isdecimal, names)}) <= len(names) / 2:
+        yield (
+            f"{WARNING}{counted(len(dates), 'feature')} named like a date: {some(dates)}. A spreadsheet does "
+            "that to genes such as SEPT2 and MARCH1. Restore the names, or new tables will not match them."
+        )
+
+
+def _copies(X: np.ndarray, sample_ids: list[str]) -> Iterator[str]:
+    first: dict[bytes, int] = {}
+    for i, row in enumerate(X if X.shape[1] >= _NO_COINCIDENCE else ()):
+        if (original := first.setdefault(blake2b(row.tobytes()).digest(), i)) != i:
+            yield (
+                f"{WARNING}the samples {some([sample_ids[original], sample_ids[i]])} have the same values. "
+                "Remove copies, or tie them with --groups, or the scores will be too good."
+            )
+            return

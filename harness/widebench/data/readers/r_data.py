@@ -1,0 +1,136 @@
+"""The tables in R's .rds and .RData files. R is not needed, and nothing in the file is run."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from widebench.data.readers.matrices import annotated_sheet, labelled_sheet, matrix_frame
+from widebench.data.readers.names import key, some, tidy
+from widebench.data.readers.parts import Part, read_part
+from widebench.data.readers.r_values import RValue
+from widebench.data.readers.reading import Wanted
+from widebench.data.readers.sheet import Sheet
+from widebench.errors import InputError
+
+Named = list[tuple[str, RValue]]
+
+
+def read_r_data(source: str, stream: IO[bytes], wanted: Wanted) -> Sheet:
+    parts = list(_parts(source, [("", RValue.parse(stream.read()))], wanted))
+    if not parts:
+        raise InputError(f"{source} holds no matrix, data frame, ExpressionSet or SummarizedExperiment.")
+    return read_part(source, "object", parts, wanted)
+
+
+def _parts(source: str, values: Named, wanted: Wanted, path: str = "") -> Iterator[Part]:
+    """Each table among the values and in their lists. Vectors beside a matrix may be its labels."""
+    vectors = [
+        (name, value)
+        for name, value in values
+        if value.is_vector and max(value.shape) == np.prod(value.shape)
+    ]
+    for position, (name, value) in enumerate(values, start=1):
+        full_name = "$".join(filter(None, (path, name or (str(position) if len(values) > 1 else ""))))
+        if value.attribute("assayData") or value.attribute("assays"):
+            sheet = _experiment(source, value)
+        elif (frame := _frame(source, value)) is None:
+            yield from _parts(source, value.items() if value.is_list else [], wanted, full_name)
+            continue
+        elif frame.empty or (key(name) == "y" and frame.shape[1] == 1):
+            continue
+        else:
+            sheet = _with_labels(source, frame, vectors, wanted)
+        yield _part(full_name, sheet)
+
+
+def _part(name: str, sheet: Sheet) -> Part:
+    return Part(
+        name,
+        rows=lambda: [sheet.names, sheet.ids or sheet.column(0), list(sheet.annotations)],
+        count_numbers=lambda: int(np.isfinite(sheet.values).sum()),
+        read=lambda: sheet,
+    )
+
+
+def _with_labels(source: str, frame: pd.DataFrame, vectors: Named, wanted: Wanted) -> Sheet:
+    """The labels are the vector that --target names, or else y."""
+    targets = [
+        (name, value)
+        for name, value in vectors
+        if key(name) in wanted.names and wanted.role == "data with classes"
+    ]
+    targets += [(name, value) for name, value in vectors if key(name) == "y"]
+    if not targets:
+        return _declaring(annotated_sheet(source, frame), frame)
+    target, labels = targets[0]
+    names = labels.attribute("names").strings() or []
+    if names and set(names) == set(frame.columns):
+        frame = frame.T
+    about = pd.DataFrame(index=range(max(labels.shape)))
+    for name, value in vectors:
+        if max(value.shape) == len(about):
+            column = pd.Series(value.vector(), value.attribute("names").strings())
+            by_name = column.index.is_unique and set(column.index) == set(frame.index)
+            about[name] = (column[frame.index] if by_name else column).array
+    return _declaring(labelled_sheet(source, frame, about, tidy(target)), frame, about)
+
+
+def _declaring(sheet: Sheet, *frames: pd.DataFrame) -> Sheet:
+    """A factor's levels are declared, so they are kept as they are."""
+    sheet.declared = {tidy(str(name)) for frame in frames for name in frame.select_dtypes("category")}
+    return sheet
+
+
+def _frame(source: str, value: RValue) -> pd.DataFrame | None:
+    """A matrix, dense or sparse, or a data frame of R or of Bioconductor."""
+    if value.is_a("dgCMatrix"):
+        x, i, p, shape = (value[slot].vector() for slot in ("x", "i", "p", "Dim"))
+        X = sparse.csc_array((x, i.astype(int), p.astype(int)), shape=tuple(shape.astype(int)))
+        X.check_format()
+        return matrix_frame(source, X, *(names.strings() for _, names in value["Dimnames"].items()))
+    if value.is_vector and len(value.shape) == 2:
+        X = np.asarray(value.vector()).reshape(value.shape, order="F")
+        return matrix_frame(source, X, *(names.strings() for _, names in value["dimnames"].items()))
+    if value.is_a("data.frame"):
+        return _columns(source, value.items(), value.attribute("row.names").strings())
+    if value.is_a("DFrame", "DataFrame"):
+        return _columns(source, value["listData"].items(), value["rownames"].strings())
+    return None
+
+
+def _columns(source: str, columns: Named, row_names: list[str] | None) -> pd.DataFrame:
+    """A column may itself be a matrix. One that is a list is no measurement and no label."""
+    named = []
+    for name, column in columns:
+        if column.is_vector and max(column.shape) == np.prod(column.shape) == column.shape[0]:
+            named.append((name, column.vector()))
+        elif (inner := _frame(source, column)) is not None:
+            named += [(f"{name}.{heading}", cells.array) for heading, cells in inner.items()]
+    frame = pd.DataFrame({j: cells for j, (_, cells) in enumerate(named)}, row_names)
+    return frame.set_axis([name for name, _ in named], axis="columns")
+
+
+def _experiment(source: str, value: RValue) -> Sheet:
+    """An ExpressionSet's exprs, or the first assay of a SummarizedExperiment or of one of its kin."""
+    if value["assayData"]:
+        assays = sorted(value["assayData"].items(), key=lambda item: item[0] != "exprs")
+        about, features = _frame(source, value["phenoData"]["data"]), None
+    else:
+        held = value["assays"]["data"] or value["assays"][".xData"][".->data"]  # the latter up to 2019
+        assays, about = held["listData"].items(), _frame(source, value["colData"])
+        ranges = value["rowRanges"]
+        features = (value["NAMES"] or ranges["ranges"]["NAMES"] or ranges["partitioning"]["NAMES"]).strings()
+    if about is None or not assays or (frame := _frame(source, assays[0][1])) is None:
+        raise InputError(f"{source}: its assay is not a matrix held in the file. Save as.matrix() of it.")
+    frame = frame.T
+    if features:
+        frame.columns = features
+    if not isinstance(about.index, pd.RangeIndex):
+        frame.index = about.index
+    sheet = _declaring(annotated_sheet(source, frame, about if about.size else frame[[]]), about)
+    if len(assays) > 1:
+        sheet.notes.append(f"Read the assay {assays[0][0]!r}, not {some(name for name, _ in assays[1:])}.")
+    return sheet

@@ -1,0 +1,118 @@
+"""The values in a file that R saved.
+
+rdata parses the file. Its converter is not used: that drops a data frame's repeated names, and stops at
+functions, which a workspace or a DESeqDataSet holds. Here only what is asked for is looked at.
+"""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rdata.conversion import convert_char
+from rdata.parser import RObject, RObjectType, parse_data
+
+_NUMBERS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL)
+
+
+@dataclass(frozen=True)
+class RValue:
+    """``value["name"]`` is an attribute, a slot or an element. What is absent is a false value."""
+
+    node: RObject | None
+    encoding: str = "utf-8"
+
+    @classmethod
+    def parse(cls, content: bytes) -> "RValue":
+        with warnings.catch_warnings(action="ignore"):  # they are about the file's extension
+            parsed = parse_data(content)
+        return cls(parsed.object, parsed.extra.encoding or "utf-8")
+
+    def __bool__(self) -> bool:
+        return self._type not in (
+            None,
+            RObjectType.NILVALUE,
+            RObjectType.SYM,
+        )  # an S4 slot's NULL is a symbol
+
+    def __getitem__(self, name: str) -> "RValue":
+        return self.attribute(name) or dict(self.items()).get(name, RValue(None))
+
+    def attribute(self, name: str) -> "RValue":
+        return self._attributes.get(name, RValue(None))
+
+    def is_a(self, *classes: str) -> bool:
+        return not set(classes).isdisjoint(self.attribute("class").strings() or ())
+
+    @property
+    def is_vector(self) -> bool:
+        return self._type in (*_NUMBERS, RObjectType.STR)
+
+    @property
+    def is_list(self) -> bool:
+        return self._type in (RObjectType.VEC, RObjectType.LIST)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        dim = self.attribute("dim")
+        return tuple(map(int, dim._content)) if dim else (len(self._content),)
+
+    def items(self) -> list[tuple[str, "RValue"]]:
+        """The elements of a list, a pair list or an environment, with their names."""
+        if self._type is RObjectType.VEC:
+            names = self.attribute("names").strings() or [""] * len(self._content)
+            return list(zip(names, map(self._child, self._content), strict=True))
+        if self._type is RObjectType.ENV:
+            buckets = [bucket for _, bucket in self._child(self._content.hash_table).items()]
+            return [item for each in (self._child(self._content.frame), *buckets) for item in each.items()]
+        found, rest = [], self
+        while rest.node and rest._type is RObjectType.LIST:
+            tag = self._child(rest.node.tag)
+            found.append((self._text(tag._content) or "" if tag.node else "", self._child(rest._content[0])))
+            rest = self._child(rest._content[1])
+        return found
+
+    def strings(self) -> list[str] | None:
+        if self._type is not RObjectType.STR:
+            return None
+        return [self._text(node) or "" for node in self._content]
+
+    def vector(self) -> Any:
+        """The cells, column after column: numbers with NaN for NA, a factor as a Categorical, or text."""
+        if self._type is RObjectType.STR:
+            return np.array([self._text(node) for node in self._content], dtype=object)
+        cells = self._content
+        if self.is_a("integer64"):  # whole numbers in the bits of doubles
+            cells = np.ma.masked_equal(cells.view(np.int64), np.iinfo(np.int64).min)
+        numbers = np.ma.filled(cells.astype(float), np.nan)
+        numbers[np.isnan(numbers)] = np.nan  # R's NA is a NaN that makes NumPy warn
+        if self.is_a("factor"):
+            levels = np.array([None, *self.attribute("levels").vector()], dtype=object)
+            return pd.Categorical(levels[np.nan_to_num(numbers).astype(int)])
+        if self.is_a("Date", "POSIXct"):
+            return pd.to_datetime(numbers, unit="D" if self.is_a("Date") else "s")
+        if self._type is RObjectType.LGL:
+            return pd.array(numbers, dtype="boolean") if len(self.shape) == 1 else numbers
+        return numbers
+
+    @cached_property
+    def _attributes(self) -> dict[str, "RValue"]:
+        return dict(self._child(self.node.attributes).items()) if self.node else {}
+
+    @property
+    def _type(self) -> RObjectType | None:
+        return self.node.info.type if self.node else None
+
+    @property
+    def _content(self) -> Any:
+        return self.node.value if self.node else None
+
+    def _child(self, node: RObject | None) -> "RValue":
+        return RValue(node.referenced_object or node if node else None, self.encoding)
+
+    def _text(self, node: RObject) -> str | None:
+        with warnings.catch_warnings(action="ignore"):
+            text = convert_char(node, default_encoding=self.encoding)
+        return text.decode(errors="replace") if isinstance(text, bytes) else text

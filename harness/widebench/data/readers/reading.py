@@ -1,0 +1,41 @@
+"""What is looked for in a file, and what is remembered of how it was read."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from widebench.errors import InputError
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a training table was read, so that new samples are read alike. Every field suits JSON."""
+
+    part: str | None = None  # the worksheet, or the object of an R file
+    other_parts: Sequence[str] = ()
+    id_column: str | None = None
+    # The rest is for a table with samples in columns, and in lower case.
+    sample_affix: Sequence[str] = ("", "")  # what the samples' headings begin and end with
+    other_affixes: Sequence[Sequence[str]] = ()  # the same for each other quantity given per sample
+    annotations: Sequence[str] = ()  # the headings of columns that describe the features
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which table of a file to read, and how to know its header."""
+
+    role: Literal["labels", "data with classes", "data for labels", "new samples"]
+    names: Collection[str] = ()  # keys that it is likely to hold
+    part: str | None = None
+    other_parts: Collection[str] = ()
+
+
+@contextmanager
+def saying_what_was_dropped(notes: list[str]) -> Iterator[None]:
+    """A refusal may follow from what was left out before it, so it ends with those notes."""
+    try:
+        yield
+    except InputError as error:
+        dropped = [note for note in notes if note.startswith(("Left out", "Skipped", "Took the first"))]
+        raise InputError(" ".join([str(error), *dropped])) from None
