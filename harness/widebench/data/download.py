@@ -106,7 +106,7 @@ def fetch(source: Source) -> Path:
         )
     except (OSError, ValueError) as error:
         raise DataUnavailable(
-            f"The download of {source.file} {_explain(error)} To supply it by hand, save {source.url}, or "
-            f"any copy with the sha256 {source.sha256}, as {source.file} in a folder, and name that folder in "
-            "WIDEBENCH_DATA."
+            f"The download of {source.file} {_explain(error)} To supply it by hand, save {source.url}, "
+            f"or any copy with the sha256 {source.sha256}, as {source.file} in a folder, and name that "
+            "folder in WIDEBENCH_DATA."
         ) from error

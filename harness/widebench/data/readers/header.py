@@ -88,4 +88,4 @@ def _is_data(row: Row, below: list[Row]) -> bool:
 def _holds_names(row: Row, below: list[Row], expected: Collection[str], first: bool) -> bool:
     """A row of data also begins with an expected name, or holds a number that happens to be one."""
     held = sum(key(cell) in expected for cell in row[1])
-    return held > 0 if first else held >= min(2, len(expected)) and not _is_data(row, below)
+    return held > 0 if first else held >= min(2, len(expected)) and bool(below) and not _is_data(row, below)

@@ -82,7 +82,7 @@ def read_h5ad(source: str, stream: IO[bytes]) -> Sheet:
         shape = file["X"].attrs.get("shape", getattr(file["X"], "shape", None))
         if shape is None:
             raise InputError(f"{source} has an empty X. Put the layer to use there.")
-        check_shape(source, *map(int, shape))
+        check_shape(source, int(shape[0]), int(shape[1]))
         X, obs, var = (read_elem(file[name]) for name in ("X", "obs", "var"))
         unread = [*file.get("layers", ()), *(["raw"] if isinstance(file.get("raw"), h5py.Group) else [])]
     sheet = annotated_sheet(source, matrix_frame(source, X, list(obs.index), list(var.index)), obs)

@@ -31,12 +31,15 @@ class Sheet:
     flagged: Collection[int] = ()  # the columns that the file marks as no real features
     reading: Reading = field(default_factory=Reading)
     notes: list[str] = field(default_factory=list)
+    _columns: dict[int, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def column(self, index: int) -> list[str]:
-        return [tidy(cell) for cell in self.text(np.arange(len(self)), np.array(index))]
+        if index not in self._columns:
+            self._columns[index] = [tidy(cell) for cell in self.text(np.arange(len(self)), np.array(index))]
+        return self._columns[index]
 
     def find(self, name: str) -> int | None:
         """The column of this name, if there is one."""
