@@ -12,6 +12,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from widebench.compat.rng import MAX_SEED, sample, stream
 from widebench.data.task import Task
 from widebench.errors import InputError
+from widebench.evaluation.group_folds import find_folds
 from widebench.methods import NONE, VARIANTS, label
 
 MIN_TRAINING_ROWS = 2  # of each class: a variance needs two
@@ -115,4 +116,14 @@ def _fold_of_rows(task: Task, folds: int, seed: int) -> NDArray[np.intp]:
     renumbered = sample(stream(seed), groups, groups, False)[task.group_codes]
     for fold, (_, test) in enumerate(StratifiedGroupKFold(folds).split(task.y, task.y, renumbered)):
         fold_of[test] = fold
-    return fold_of
+    in_folds, in_groups = _class_counts(fold_of, folds, task), _class_counts(renumbered, groups, task)
+    if in_folds.any(axis=1).all() and (in_folds.sum(axis=0) - in_folds).min() >= MIN_TRAINING_ROWS:
+        return fold_of
+    found = find_folds(in_groups, folds, MIN_TRAINING_ROWS)
+    return fold_of if found is None else found[renumbered]
+
+
+def _class_counts(part_of_rows: NDArray[np.intp], parts: int, task: Task) -> NDArray[np.intp]:
+    counts = np.zeros((parts, int(task.y.max()) + 1), np.intp)
+    np.add.at(counts, (part_of_rows, task.y), 1)
+    return counts
