@@ -110,6 +110,12 @@ def test_workers_with_several_threads_are_refused(tmp_path, cli):
         assert "--nthreads 1" in refusal(cli, tmp_path, running.scheduler_address)
 
 
+def test_a_worker_with_several_threads_is_refused_when_it_joins_late(tmp_path, cli):
+    with start(n_workers=0, threads_per_worker=2, processes=False, protocol="tcp") as running:
+        Watch(running.scheduler).update_graph = lambda *_, **__: running.scale(1)
+        assert "--nthreads 1" in refusal(cli, tmp_path, running.scheduler_address)
+
+
 def test_a_scheduler_that_goes_away(tmp_path, cli, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 5)
     with start(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp") as running:

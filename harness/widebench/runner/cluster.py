@@ -4,14 +4,14 @@ import hashlib
 import logging
 import uuid
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 import dask
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, KilledWorker, as_completed, get_worker
 
 from widebench import r
 from widebench.data.task import Task
@@ -27,6 +27,7 @@ def _held(table: Any) -> Any:
 
 
 def _compute(versions: dict[str, str], batch: Batch, task: Task, table: Any) -> Finished:
+    _check_threads([get_worker().state.nthreads])  # it may have joined after the run began
     # Results are stored under the client's versions, so a worker with others must not give any.
     _check_versions(versions, python_versions())
     for _, unit in batch:
@@ -36,6 +37,11 @@ def _compute(versions: dict[str, str], batch: Batch, task: Task, table: Any) -> 
             except r.RError as error:
                 raise InputError(f"A Dask worker cannot start R: {error}") from None
     return compute_batch(batch, replace(task, X=table))
+
+
+def _check_threads(counts: Iterable[int]) -> None:
+    if any(count > 1 for count in counts):
+        raise InputError("Start each Dask worker with --nthreads 1: a process can drive only one R.")
 
 
 def _check_versions(wanted: Mapping[str, str], found: Mapping[str, str]) -> None:
@@ -120,8 +126,7 @@ def connect(address: str) -> Iterator[ClusterWorkers]:
         dask.config.set({"distributed.comm.timeouts.connect": CONNECT_SECONDS}),
         client,
     ):
-        if any(threads > 1 for threads in client.nthreads().values()):
-            raise InputError("Start each Dask worker with --nthreads 1: a process can drive only one R.")
+        _check_threads(client.nthreads().values())
         try:
             yield ClusterWorkers(client)
         finally:
