@@ -7,7 +7,7 @@ import pytest
 
 from widebench import r
 from widebench.classification import C45, GaussianSVM, NaiveBayes, NearestNeighbor, RandomForest
-from widebench.methods import Setup, build, ids
+from widebench.methods import Setup, build, ported
 
 pytestmark = [pytest.mark.r, pytest.mark.filterwarnings("ignore::widebench.r.RWarning")]
 
@@ -38,7 +38,7 @@ def fold(request, real_fold):
     return X, y, X_test
 
 
-@pytest.mark.parametrize("id", ids("classifier"))
+@pytest.mark.parametrize("id", ported("classifier"))
 def test_no_prediction_differs(id, fold):
     X, y, X_test = fold
     port, original = (build(id, engine, Setup(*X.shape, seed=7)).fit(X, y) for engine in ("native", "r"))
@@ -111,3 +111,11 @@ def test_the_svm_gives_the_same_decision_values(real_fold, columns, cost, gamma,
     values = GaussianSVM(C=cost, gamma=gamma).fit(X, y).decision_function(X_test)
     # Coefficients of 1e9 cancel in these sums, which leaves six decimals.
     assert values == pytest.approx(for_first_row if y[0] else -for_first_row, abs=1e-5)
+
+
+@pytest.mark.parametrize("id", ["c45", "rf", "nbayes"])
+def test_the_probabilities_are_r_s(id, real_fold):
+    X, y, X_test, _ = real_fold("Colon", 15)
+    y = np.where(np.arange(len(y)) % 4 == 0, 2, y)
+    native, in_r = (build(id, engine, Setup(*X.shape, seed=3)).fit(X, y) for engine in ("native", "r"))
+    np.testing.assert_allclose(native.predict_proba(X_test), in_r.predict_proba(X_test), atol=1e-9)

@@ -4,19 +4,15 @@ from abc import ABC, abstractmethod
 from typing import Any, Self
 
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, _fit_context
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.inputs import finite_matrix, labelled_matrix
+from widebench.numerics.inputs import labelled_matrix, new_matrix
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """A subclass sees finite doubles, and classes coded 0, 1, ... in sorted order, as R orders levels."""
 
-    _parameter_constraints: dict[str, list[Any]] = {}  # noqa: RUF012
-
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from ``X`` (n_samples, n_features) and ``y`` (n_samples,)."""
         matrix, self.classes_, codes = labelled_matrix(self, X, y)
@@ -25,12 +21,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each row, of shape (n_samples,)."""
-        codes = self._predict(self._checked(X))
+        codes = self._predict(new_matrix(self, X))
         return self.classes_[codes]
-
-    def _checked(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return finite_matrix(self, X)
 
     @abstractmethod
     def _fit(self, X: Floats, codes: Indices) -> None: ...
@@ -44,7 +36,7 @@ class ProbabilisticClassifier(Classifier):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each class's share, of shape (n_samples, n_classes), in the order of ``classes_``."""
-        weights = self._weights(self._checked(X))
+        weights = self._weights(new_matrix(self, X))
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _predict(self, X: Floats) -> Indices:

@@ -1,10 +1,8 @@
 """``randomForest::randomForest`` for classification."""
 
 import math
-from numbers import Integral
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
 from widebench.classification.base import ProbabilisticClassifier
 from widebench.classification.forest_tree import Columns, Nodes, contest, grow_tree
@@ -14,6 +12,7 @@ from widebench.compat.tie_order import sort_columns
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.compiled import compiled, uncounted
+from widebench.numerics.inputs import check_count
 
 
 class RandomForest(ProbabilisticClassifier):
@@ -51,13 +50,12 @@ class RandomForest(ProbabilisticClassifier):
     ['a', 'b']
     """
 
-    _parameter_constraints = {"n_estimators": [Interval(Integral, 1, None, closed="left")]}  # noqa: RUF012
-
     def __init__(self, n_estimators: int = 500, random_state: Seed = None) -> None:
         self.n_estimators = n_estimators
         self.random_state = random_state
 
     def _fit(self, X: Floats, codes: Indices) -> None:
+        check_count("n_estimators", self.n_estimators)
         values, order = sort_columns(np.ascontiguousarray(X.T))
         if (values[:, 0] == values[:, -1]).all():
             raise InputError("RandomForest has nothing to split on: every column is constant.")

@@ -1,14 +1,12 @@
 """``e1071::svm`` with the radial kernel."""
 
-from numbers import Real
-
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval
 
 from widebench.classification.base import Classifier
 from widebench.compat.smo import one_against_one, solve
 from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.inputs import check_positive, new_matrix
 from widebench.numerics.lanes import padded
 
 
@@ -45,11 +43,6 @@ class GaussianSVM(Classifier):
     ['a', 'b']
     """
 
-    _parameter_constraints = {  # noqa: RUF012
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "gamma": [Interval(Real, 0, None, closed="neither")],
-    }
-
     def __init__(self, C: float = 1e9, gamma: float = 1e-7) -> None:
         self.C = C
         self.gamma = gamma
@@ -59,12 +52,14 @@ class GaussianSVM(Classifier):
 
         With more, of shape (n_samples, n_classes): each class's votes, plus a fraction that settles ties.
         """
-        margins = self._margins(self._checked(X))
+        margins = self._margins(new_matrix(self, X))
         if len(self.classes_) > 2:
             return self._votes(margins)
         return margins[:, 0] if self.pairs_[0, 0] == 1 else -margins[:, 0]
 
     def _fit(self, X: Floats, codes: Indices) -> None:
+        check_positive("C", self.C)
+        check_positive("gamma", self.gamma)
         n, p = X.shape
         scalable = (X[0] != X).any(axis=0).all()
         self.center_ = X.mean(axis=0) if scalable else np.zeros(p)

@@ -1,42 +1,72 @@
-"""The input checks that classifiers, samplers and selectors share."""
+"""The one way in which every estimator checks its data and its parameters. All refusals are InputErrors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
 
-_AS_MATRIX = {"dtype": np.float64, "order": "C", "ensure_all_finite": False}
 
-
-def finite_matrix(estimator: BaseEstimator, X: ArrayLike) -> Floats:
-    """New rows as finite doubles, with the columns that the estimator was fitted on."""
-    with _as_input_error():
-        matrix = validate_data(estimator, X, reset=False, **_AS_MATRIX)
-    return _require_finite(estimator, matrix)
+def training_matrix(estimator: BaseEstimator, X: ArrayLike, fewest_rows: int = 1) -> Floats:
+    """Unlabelled training data as finite doubles."""
+    return _finite(estimator, _validated(estimator, X, ensure_min_samples=fewest_rows))
 
 
 def labelled_matrix(
-    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None, fewest_rows: int = 1
 ) -> tuple[Floats, NDArray[Any], Indices]:
     """Training data as finite doubles, the sorted classes, and each row's index into them."""
+    if y is None:
+        raise InputError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    matrix, labels = _validated(estimator, X, y, ensure_min_samples=fewest_rows)
     with _as_input_error():
-        matrix, labels = validate_data(estimator, X, y, **_AS_MATRIX)
         check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
-    _require_finite(estimator, matrix)
+    _finite(estimator, matrix)
     if len(classes) < 2:
         raise InputError(
             f"{type(estimator).__name__} needs at least two classes, but y holds one class: {classes[0]}."
         )
     return matrix, classes, codes
+
+
+def paired_matrices(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    """Copies of training data and of its numeric targets, each with a row per sample."""
+    matrix, targets = _validated(estimator, X, y, multi_output=True, ensure_min_samples=2, copy=True)
+    return _finite(estimator, matrix), np.array(targets, np.float64).reshape(len(targets), -1)
+
+
+def new_matrix(estimator: BaseEstimator, X: ArrayLike, fitted: str | None = None) -> Floats:
+    """New rows as finite doubles, for an estimator whose attribute ``fitted`` shows that it is fitted."""
+    check_is_fitted(estimator, fitted)
+    return _finite(estimator, _validated(estimator, X, reset=False))
+
+
+def check_count(name: str, value: Any, optional: bool = False) -> None:
+    if not (value is None and optional) and (
+        not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1
+    ):
+        raise InputError(f"{name} must be a positive integer{' or None' * optional}; got {value!r}.")
+
+
+def check_positive(name: str, value: Any) -> None:
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise InputError(f"{name} must be a positive, finite number; got {value!r}.")
+
+
+def _validated(estimator: BaseEstimator, *arrays: ArrayLike, **options: Any) -> Any:
+    with _as_input_error():
+        return validate_data(
+            estimator, *arrays, dtype=np.float64, order="C", ensure_all_finite=False, **options
+        )
 
 
 @contextmanager
@@ -47,7 +77,7 @@ def _as_input_error() -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
-def _require_finite(estimator: BaseEstimator, X: Floats) -> Floats:
+def _finite(estimator: BaseEstimator, X: Floats) -> Floats:
     finite = np.isfinite(X)
     if not finite.all():
         row, column = np.unravel_index(finite.argmin(), X.shape)

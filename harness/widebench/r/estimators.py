@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from widebench.compat.rng import Seed
 from widebench.errors import InputError
+from widebench.names import choose
+from widebench.numerics.inputs import labelled_matrix, new_matrix
+from widebench.r.classifier_adapters import ADAPTERS, packages_in
 from widebench.r.packages import (
-    CLASSIFIER_PACKAGES,
     PACKAGES,
     RESAMPLER_PACKAGES,
     packages_for,
@@ -21,8 +24,7 @@ from widebench.r.session import call, r_seed
 
 
 def _coded(estimator: BaseEstimator, X: ArrayLike, y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    data, labels = validate_data(estimator, X, y, dtype=np.float64)
-    estimator.classes_, codes = np.unique(labels, return_inverse=True)
+    data, estimator.classes_, codes = labelled_matrix(estimator, X, y)
     return data, codes
 
 
@@ -96,7 +98,7 @@ class RResampler(BaseEstimator):
 
 
 class RClassifier(ClassifierMixin, BaseEstimator):
-    """One of the study's five classifiers, in R.
+    """A classifier in R: one of the study's five, or any other in ``adapters/classifiers/``.
 
     The worker holds the latest model of each method. The estimator holds its training data and seed, from
     which R fits the same model again when need be, so it can be pickled and outlives a crash.
@@ -106,23 +108,35 @@ class RClassifier(ClassifierMixin, BaseEstimator):
     method : {"knn", "svmg", "c45", "rf", "nbayes"}
     random_state : int, RandomState or None
         R's ``set.seed``, before fitting. Each prediction continues the stream from the end of the fit.
+    parameters : dict, optional
+        Changes to the study's settings, named as the port names them, such as ``{"gamma": 0.01}``.
     """
 
-    def __init__(self, method: str = "knn", random_state: Seed = None) -> None:
+    def __init__(
+        self, method: str = "knn", random_state: Seed = None, parameters: dict[str, Any] | None = None
+    ) -> None:
         self.method = method
         self.random_state = random_state
+        self.parameters = parameters
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to `X` (n_samples, n_features) and `y` (n_samples,)."""
         self.training_ = (*_coded(self, X, y), r_seed(self.random_state))
-        self._call("train")
+        self.outputs_ = self._call("train")
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each row of `X` (m, n_features)."""
-        check_is_fitted(self, "training_")
-        return self.classes_[self._call("classify", validate_data(self, X, dtype=np.float64, reset=False))]
+        codes = self._call("classify", new_matrix(self, X, "training_"))
+        return self.classes_[codes]
 
-    def _call(self, function: str, *arguments: Any) -> Any:
-        packages = packages_for(self.method, CLASSIFIER_PACKAGES)
-        return call(function, self.method, *self.training_, *arguments, packages=packages)
+    @available_if(lambda self: "probabilities" in self.outputs_)
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Each class's probability, of shape (m, n_classes), if the fitted method gives them."""
+        return self._call("class_probabilities", new_matrix(self, X, "training_"))
+
+    def _call(self, function: str, *rows: NDArray[np.float64]) -> Any:
+        (method,) = choose([self.method], ADAPTERS, "method")
+        adapter, given = ADAPTERS[method], self.parameters or {}
+        model = (method, adapter, tuple(given), tuple(given.values()), *self.training_)
+        return call(function, *rows, *model, packages=packages_in(adapter))

@@ -3,6 +3,7 @@
 from functools import cache
 
 from widebench.errors import InputError
+from widebench.r.classifier_adapters import ADAPTERS, packages_in
 from widebench.r.session import call
 
 LINEAR = ("pca", "lpe", "pflpp", "rndproj", "fscore", "lsls", "lfda", "mmc", "save", "slpe")
@@ -14,13 +15,7 @@ REDUCER_PACKAGES: dict[str, tuple[str, ...]] = {
     "autoencoder": ("h2o",),
 }
 RESAMPLER_PACKAGES: dict[str, tuple[str, ...]] = {"ros": (), "rus": (), "smote": ("unbalanced",)}
-CLASSIFIER_PACKAGES: dict[str, tuple[str, ...]] = {
-    "knn": ("class",),
-    "svmg": ("e1071",),
-    "c45": ("RWeka",),
-    "rf": ("randomForest",),
-    "nbayes": ("naivebayes",),
-}
+CLASSIFIER_PACKAGES = {id: packages_in(source) for id, source in ADAPTERS.items()}
 PACKAGES = {
     **REDUCER_PACKAGES,
     **RESAMPLER_PACKAGES,

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widebench.compat.rng import Seed
+from widebench.numerics.inputs import labelled_matrix, new_matrix, training_matrix
 from widebench.r.packages import LINEAR, PACKAGES, REDUCER_PACKAGES, packages_for
 from widebench.r.session import call, r_seed
 
@@ -63,10 +63,9 @@ class RReducer(TransformerMixin, BaseEstimator):
         """Fit to `X` (n_samples, n_features) and, if the method is supervised, `y` (n_samples,)."""
         codes = None
         if self.method in _SUPERVISED:
-            data, labels = validate_data(self, X, y, dtype=np.float64)
-            codes = np.unique(labels, return_inverse=True)[1]
+            data, _, codes = labelled_matrix(self, X, y)
         else:
-            data = validate_data(self, X, dtype=np.float64)
+            data = training_matrix(self, X)
         self.seed_ = r_seed(self.random_state)
         if self.method in LINEAR:
             self._fit_linear(data, codes)
@@ -94,8 +93,7 @@ class RReducer(TransformerMixin, BaseEstimator):
 
     def transform(self, X: ArrayLike) -> NDArray[np.float64]:
         """Embed new rows (m, n_features) as (m, n_components)."""
-        check_is_fitted(self, "embedding_")
-        data = validate_data(self, X, dtype=np.float64, reset=False)
+        data = new_matrix(self, X, "embedding_")
         if self.method in LINEAR:
             return data @ self.projection_
         if self.method == "autoencoder":

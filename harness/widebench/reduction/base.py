@@ -3,19 +3,17 @@
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widebench.errors import InputError, NoiseWarning
 from widebench.numerics.arrays import Floats, Indices, Mask
 from widebench.numerics.geometry import Geometry, geometry_of
+from widebench.numerics.inputs import check_count, labelled_matrix, new_matrix, training_matrix
 from widebench.numerics.threads import one_thread
 from widebench.reduction.placement import neighbourhoods_in, place
 
@@ -44,14 +42,6 @@ def clear_memo() -> None:
     """Free what reducers share about the last data they saw, so that the next fit is timed from nothing."""
     geometry_of.clear()
     neighbourhoods_in.clear()
-
-
-def checked(estimator: BaseEstimator, *arrays: ArrayLike | None, **options: Any) -> Any:
-    """scikit-learn's ``validate_data``, with its complaints raised as ``InputError``."""
-    try:
-        return validate_data(estimator, *arrays, dtype=np.float64, order="C", **options)
-    except ValueError as error:
-        raise InputError(str(error)) from error
 
 
 def check_variant(variant: str, known: tuple[str, ...] = VARIANTS) -> None:
@@ -104,14 +94,12 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Learn the reduction from X of shape (n_samples, n_features) and, if supervised, the classes y."""
         check_variant(self.variant, self._variants)
-        asked = self.n_components
-        if asked is not None and (not isinstance(asked, Integral) or isinstance(asked, bool) or asked < 1):
-            raise InputError(f"n_components must be a positive integer or None; got {asked!r}.")
+        check_count("n_components", self.n_components, optional=True)
         if self._supervised:
-            rows, classes = checked(self, X, y, ensure_min_samples=2)
-            labels = self._encode(classes)
+            rows, self.classes_, labels = labelled_matrix(self, X, y, fewest_rows=2)
+            self._check_sizes(np.bincount(labels))
         else:
-            rows = checked(self, X, ensure_min_samples=2)
+            rows = training_matrix(self, X, fewest_rows=2)
             labels = np.zeros(len(rows), np.intp)
         if all(np.array_equal(row, rows[0]) for row in rows[1:]):
             raise self._refusal("needs rows that differ, but all are the same")
@@ -130,25 +118,16 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
 
     def transform(self, X: ArrayLike) -> Floats:
         """Reduce new rows to shape (n_samples, n_components_)."""
-        check_is_fitted(self, "embedding_")
-        rows = checked(self, X, reset=False)
+        rows = new_matrix(self, X, "embedding_")
         with one_thread():
             return self._apply(rows)
 
-    def _encode(self, y: np.ndarray) -> Indices:
-        try:
-            check_classification_targets(y)
-        except ValueError as error:
-            raise InputError(str(error)) from error
-        self.classes_, labels, sizes = np.unique(y, return_inverse=True, return_counts=True)
-        if len(sizes) < 2:
-            raise self._refusal("needs at least two classes, but y holds one class")
+    def _check_sizes(self, sizes: Indices) -> None:
         if sizes.min() < self._smallest_class:
             rare = self.classes_[sizes.argmin()]
             raise self._refusal(
                 f"needs {self._smallest_class} rows of each class, but '{rare}' has {sizes.min()}"
             )
-        return labels
 
     def _width(self, data: Geometry) -> int:
         return min(int(self.n_components or data.n_rows), data.n_features)

@@ -2,15 +2,14 @@
 
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from widebench.numerics.arrays import Floats
+from widebench.numerics.inputs import new_matrix, paired_matrices
 from widebench.numerics.threads import one_thread
-from widebench.reduction.base import check_variant, checked
+from widebench.reduction.base import check_variant
 from widebench.reduction.placement import place
 
 
@@ -44,17 +43,13 @@ class OutOfSample(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Keep X of shape (n_samples, n_features) and its embedding y of shape (n_samples, n_components)."""
         check_variant(self.variant)
-        self.training_rows_, embedding = checked(
-            self, X, y, multi_output=True, ensure_min_samples=2, copy=True
-        )
-        self.embedding_ = np.array(embedding, np.float64).reshape(len(embedding), -1)
+        self.training_rows_, self.embedding_ = paired_matrices(self, X, y)
         self._n_features_out = self.embedding_.shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
         """The embedding of new rows, of shape (n_samples, n_components)."""
-        check_is_fitted(self, "embedding_")
-        rows = checked(self, X, reset=False)
+        rows = new_matrix(self, X, "embedding_")
         with one_thread():
             return place(self.training_rows_, self.embedding_, rows, centre=self.variant == "textbook")
 

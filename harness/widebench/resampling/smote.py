@@ -1,15 +1,14 @@
 """SMOTE as ``unbalanced::ubSmoteExs`` computes it."""
 
 import math
-from numbers import Integral
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
 from widebench.compat.rng import Seed, Stream, index_below, sample, stream, uniform
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats
 from widebench.numerics.compiled import unguarded
+from widebench.numerics.inputs import check_count
 from widebench.resampling.base import Labels, Sampler, Strategy
 
 
@@ -42,7 +41,6 @@ class SMOTE(Sampler):
     """
 
     _sampling_type = "over-sampling"
-    _parameter_constraints = {"k_neighbors": [Interval(Integral, 1, None, closed="left")]}  # noqa: RUF012
 
     def __init__(
         self, *, sampling_strategy: Strategy = "auto", random_state: Seed = None, k_neighbors: int = 5
@@ -51,6 +49,7 @@ class SMOTE(Sampler):
         self.k_neighbors = k_neighbors
 
     def _fit_resample(self, X: Floats, y: Labels) -> tuple[Floats, Labels]:
+        check_count("k_neighbors", self.k_neighbors)
         state = stream(self.random_state)
         blocks, labels = [X], [y]
         for label, needed in self.sampling_strategy_.items():

@@ -1,19 +1,17 @@
 """``sigFeature::svmrfeFeatureRanking``, on the Gram matrix."""
 
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, _fit_context
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from widebench.compat.smo import Kernel, one_against_one, solve
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.compiled import compiled, inlined, uncounted
-from widebench.numerics.inputs import labelled_matrix
+from widebench.numerics.inputs import check_count, check_positive, labelled_matrix
 from widebench.numerics.lanes import (
     WIDTH,
     aligned_zeros,
@@ -65,18 +63,14 @@ class SVMRFE(SelectorMixin, BaseEstimator):
     [3, 1, 2]
     """
 
-    _parameter_constraints = {  # noqa: RUF012
-        "n_features_to_select": [Interval(Integral, 1, None, closed="left"), None],
-        "C": [Interval(Real, 0, None, closed="neither")],
-    }
-
     def __init__(self, n_features_to_select: int | None = None, C: float = 10.0) -> None:
         self.n_features_to_select = n_features_to_select
         self.C = C
 
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Rank the columns of ``X`` (n_samples, n_features) for the classes ``y`` (n_samples,)."""
+        check_count("n_features_to_select", self.n_features_to_select, optional=True)
+        check_positive("C", self.C)
         matrix, _, codes = labelled_matrix(self, X, y)
         with one_thread():
             self.ranking_ = _rank(matrix, one_against_one(codes)[1], float(self.C))

@@ -11,11 +11,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import check_cv
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags, check_array
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from widebench.compat.rng import Seed, integer_seed
 from widebench.errors import InputError
+from widebench.numerics.inputs import labelled_matrix
 from widebench.selection.swarm.fitness import Scores, SubsetFitness, estimator_scores, tree_scores
 from widebench.selection.swarm.holdout import holdout
 from widebench.selection.swarm.optimisers import build_optimiser
@@ -112,10 +112,9 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         check_search(self.n_agents, self.n_iterations, self.start_share)
         _check_share("score_weight", self.score_weight)
         optimiser = build_optimiser(self.optimiser, self.options or {})
-        features, labels = validate_data(self, X, y)
-        check_classification_targets(labels)
+        features, classes, codes = labelled_matrix(self, X, y)
         seed = integer_seed(self.random_state) % 2**32
-        fitness = SubsetFitness(self._scores(features, labels, seed), self.score_weight)
+        fitness = SubsetFitness(self._scores(features, classes[codes], codes, seed), self.score_weight)
         search = Search(fitness, features.shape[1], np.random.default_rng([seed, 1]), self.start_share)
         history = optimiser.run(search, self.n_agents, self.n_iterations)
         if search.best_fitness == -np.inf:
@@ -127,10 +126,7 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         self.n_subsets_ = len(fitness.known)
         return self
 
-    def _scores(self, X: NDArray, y: NDArray, seed: int) -> Scores:
-        classes, codes = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError("selecting features needs at least two classes, and y has one class")
+    def _scores(self, X: NDArray, y: NDArray, codes: NDArray, seed: int) -> Scores:
         if self.cv is None:
             splits = [holdout(codes, np.random.default_rng(seed))]
         else:

@@ -1,0 +1,1 @@
+function(X, y) list(labels = function(X_new) class::knn(X, X_new, y, k = 1))
