@@ -48,7 +48,7 @@ def swarm(
     from widebench.data.uci import CATALOGUE
     from widebench.names import choose
     from widebench.runner.run import Execution, protect_inputs
-    from widebench.studies.swarm.design import NESTED, PROTOCOLS, RANDOM, SWARMS, Design
+    from widebench.studies.swarm.design import NESTED, PROTOCOLS, RANDOM, SWARMS, SwarmDesign
     from widebench.studies.swarm.report import USER_TABLES
     from widebench.studies.swarm.workflow import run_swarm, run_swarm_on_table
 
@@ -57,7 +57,7 @@ def swarm(
     if file is not None and datasets is not None:
         raise InputError("Give either a FILE or --datasets, not both.")
     default_protocols = PROTOCOLS if file is None else [NESTED]
-    design = Design(
+    design = SwarmDesign(
         optimisers=choose(optimisers, (*SWARMS, RANDOM), "optimiser"),
         protocols=choose(default_protocols if protocol is None else protocol, PROTOCOLS, "protocol"),
         agents=agents,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from widebench.data.task import Task
-from widebench.studies.swarm.design import Design, _prepared, search_units
+from widebench.studies.swarm.design import SwarmDesign, _prepared, search_units
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def noise():
 
 
 def searched(task, protocol, runs=1):
-    design = Design(optimisers=["gwo"], protocols=[protocol], agents=20, iterations=10, runs=runs)
+    design = SwarmDesign(optimisers=["gwo"], protocols=[protocol], agents=20, iterations=10, runs=runs)
     return [unit.compute(task) for unit in search_units([task], design)]
 
 
@@ -42,5 +42,7 @@ def test_the_papers_fitness_is_that_of_the_reported_accuracy(noise):
 
 
 def test_an_option_changes_only_its_own_optimisers_units(noise):
-    plain, varied = (search_units([noise], Design(options=given)) for given in ({}, {"iwo": {"shrink": 0.9}}))
+    plain, varied = (
+        search_units([noise], SwarmDesign(options=given)) for given in ({}, {"iwo": {"shrink": 0.9}})
+    )
     assert {a.optimiser for a, b in zip(plain, varied, strict=True) if a.spec() != b.spec()} == {"iwo"}

@@ -29,7 +29,7 @@ _PEER_FITS = 5
 
 
 @dataclass(frozen=True)
-class Design:
+class SwarmDesign:
     """What a swarm study runs on each data set. ``options`` holds the changed settings, by optimiser."""
 
     optimisers: Sequence[str] = tuple(OPTIMISERS)
@@ -143,7 +143,7 @@ class TimingUnit:
         }
 
 
-def search_units(tasks: Iterable[Task], design: Design) -> list[SearchUnit]:
+def search_units(tasks: Iterable[Task], design: SwarmDesign) -> list[SearchUnit]:
     """One search for each data set, optimiser, protocol and run."""
     return [
         SearchUnit(

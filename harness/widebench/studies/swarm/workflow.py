@@ -10,11 +10,11 @@ from widebench.errors import DataUnavailable
 from widebench.report.page import Page, write_csv, write_page
 from widebench.runner.run import Execution, StoredRun, open_run, read_run
 from widebench.studies.swarm.claims import judge_claims
-from widebench.studies.swarm.design import Design, TimingUnit, results, search_units
+from widebench.studies.swarm.design import SwarmDesign, TimingUnit, results, search_units
 from widebench.studies.swarm.report import study_page, table_page
 
 
-def run_swarm(datasets: str | Iterable[str], design: Design, out: Path, execution: Execution) -> Page:
+def run_swarm(datasets: str | Iterable[str], design: SwarmDesign, out: Path, execution: Execution) -> Page:
     """Search those of the named data sets that can be had."""
     tasks, missing = load_data_sets(datasets)
     if not tasks:
@@ -27,7 +27,7 @@ def run_swarm(datasets: str | Iterable[str], design: Design, out: Path, executio
     return publish(read_run(out), out)
 
 
-def run_swarm_on_table(table: Table, design: Design, out: Path, execution: Execution) -> Page:
+def run_swarm_on_table(table: Table, design: SwarmDesign, out: Path, execution: Execution) -> Page:
     """Search a user's table, with all its classes."""
     tasks = [table.task()]
     with open_run(out, "swarm", {"table": table.name, **asdict(design)}, execution) as run:

@@ -10,7 +10,7 @@ _FEW_LEVELS = 12
 _SPARSE_SHARE = 0.1
 
 
-class Columns(NamedTuple):
+class RankedColumns(NamedTuple):
     """Arrays of two dimensions are (n_features, n_rows). A level is the rank of a distinct value."""
 
     values: NDArray[np.float32]
@@ -26,7 +26,7 @@ class Columns(NamedTuple):
     cell_columns: NDArray[np.uint32]
 
 
-def prepare_columns(X: NDArray[np.floating], labels: NDArray[np.integer]) -> Columns:
+def prepare_columns(X: NDArray[np.floating], labels: NDArray[np.integer]) -> RankedColumns:
     """Lay out ``X`` in single precision, in which scikit-learn's trees also compare values."""
     values = np.ascontiguousarray(X.T, dtype=np.float32)
     n_rows = len(X)
@@ -45,7 +45,7 @@ def prepare_columns(X: NDArray[np.floating], labels: NDArray[np.integer]) -> Col
     counted = (n_levels <= _FEW_LEVELS) | (uncommon.mean(axis=1) <= _SPARSE_SHARE)
     first_bin = np.concatenate([[0], np.cumsum(n_levels * counted)])
     cell_rows, cell_columns = np.nonzero((uncommon & counted[:, None]).T)
-    return Columns(
+    return RankedColumns(
         values=values,
         levels=levels,
         places=places,

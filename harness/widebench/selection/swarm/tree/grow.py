@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from widebench.selection.swarm.tree.columns import Columns
+from widebench.selection.swarm.tree.columns import RankedColumns
 from widebench.selection.swarm.tree.histogram import Histogram, best_counted_split, move_to
 from widebench.selection.swarm.tree.kernel import NO_SPLIT, count_bits, inlined, kernel
 from widebench.selection.swarm.tree.memo import SHORTLIST, Memo, beats, find_entry, forget, offer
@@ -46,7 +46,7 @@ def _recall(memo: Memo, entry: int, subset: NDArray[np.uint64]) -> tuple[float, 
 
 @kernel
 def _best_split(
-    columns: Columns, growth: Growth, node: int, subset: NDArray[np.uint64], clock: int
+    columns: RankedColumns, growth: Growth, node: int, subset: NDArray[np.uint64], clock: int
 ) -> tuple[int, int]:
     """The column and the highest level that goes left; the column is -1 at a leaf."""
     start, end = growth.spans[node, 0], growth.spans[node, 1]
@@ -116,7 +116,12 @@ def _nearest_row(levels: NDArray[np.uint32], rows: NDArray[np.uint32], level: in
 
 @kernel
 def _divide(
-    columns: Columns, growth: Growth, node: int, column: int, cut: int, scored_values: NDArray[np.float32]
+    columns: RankedColumns,
+    growth: Growth,
+    node: int,
+    column: int,
+    cut: int,
+    scored_values: NDArray[np.float32],
 ) -> None:
     """Replace the node by its children. The larger goes on top, where it can inherit the histogram."""
     spans = growth.spans
@@ -146,7 +151,7 @@ def _divide(
 
 
 @inlined
-def _tally(columns: Columns, growth: Growth, node: int) -> None:
+def _tally(columns: RankedColumns, growth: Growth, node: int) -> None:
     counts, key = growth.counts[node], uint64(0)
     counts.fill(0)
     for row in growth.rows[growth.spans[node, 0] : growth.spans[node, 1]]:
@@ -166,7 +171,7 @@ def _majority(counts: NDArray[np.int64]) -> int:
 
 @kernel
 def predict_subsets(
-    columns: Columns,
+    columns: RankedColumns,
     growth: Growth,
     scored_values: NDArray[np.float32],
     subsets: NDArray[np.uint64],

@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from widebench.selection.swarm.tree.columns import Columns
+from widebench.selection.swarm.tree.columns import RankedColumns
 from widebench.selection.swarm.tree.kernel import NO_SPLIT, inlined, kernel, purity
 
 
@@ -19,7 +19,7 @@ class Histogram(NamedTuple):
     side_counts: NDArray[np.int64]
 
 
-def empty_histogram(columns: Columns, n_classes: int) -> Histogram:
+def empty_histogram(columns: RankedColumns, n_classes: int) -> Histogram:
     """A histogram over no rows."""
     return Histogram(
         np.zeros((columns.first_bin[-1], n_classes), np.int32),
@@ -30,7 +30,7 @@ def empty_histogram(columns: Columns, n_classes: int) -> Histogram:
 
 
 @kernel
-def _add(histogram: Histogram, columns: Columns, rows: NDArray[np.uint32], weight: int) -> None:
+def _add(histogram: Histogram, columns: RankedColumns, rows: NDArray[np.uint32], weight: int) -> None:
     for row in rows:
         label = columns.labels[row]
         for cell in range(uint64(columns.row_starts[row]), uint64(columns.row_starts[row + 1])):
@@ -39,7 +39,9 @@ def _add(histogram: Histogram, columns: Columns, rows: NDArray[np.uint32], weigh
 
 
 @kernel
-def move_to(histogram: Histogram, columns: Columns, rows: NDArray[np.uint32], start: int, end: int) -> None:
+def move_to(
+    histogram: Histogram, columns: RankedColumns, rows: NDArray[np.uint32], start: int, end: int
+) -> None:
     """Count ``rows[start:end]``: by taking rows away from an ancestor's counts, when that is less work."""
     old_start, old_end = histogram.span[0], histogram.span[1]
     if old_start <= start and end <= old_end and old_end - old_start < 2 * (end - start):
@@ -54,7 +56,7 @@ def move_to(histogram: Histogram, columns: Columns, rows: NDArray[np.uint32], st
 
 @inlined
 def best_counted_split(
-    columns: Columns, column: int, size: int, counts: NDArray[np.int64], histogram: Histogram
+    columns: RankedColumns, column: int, size: int, counts: NDArray[np.int64], histogram: Histogram
 ) -> tuple[float, int]:
     """The best purity and the highest level that goes left.
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from widebench.selection.swarm.tree.columns import Columns
+from widebench.selection.swarm.tree.columns import RankedColumns
 from widebench.selection.swarm.tree.kernel import NO_SPLIT, count_bits, inlined, kernel, purity
 
 _SMALL_NODE = 16
@@ -33,7 +33,7 @@ def sort_space(n_rows: int, n_classes: int) -> SortSpace:
 
 
 @inlined
-def _order_few(columns: Columns, column: int, rows: NDArray[np.uint32], space: SortSpace) -> None:
+def _order_few(columns: RankedColumns, column: int, rows: NDArray[np.uint32], space: SortSpace) -> None:
     """A row's position is the number of rows below it; a fixed length lets that count be vectorised."""
     for i in range(_SMALL_NODE):
         space.places[i] = 0xFFFFFFFF
@@ -49,7 +49,7 @@ def _order_few(columns: Columns, column: int, rows: NDArray[np.uint32], space: S
 
 
 @inlined
-def _order_many(columns: Columns, column: int, rows: NDArray[np.uint32], space: SortSpace) -> None:
+def _order_many(columns: RankedColumns, column: int, rows: NDArray[np.uint32], space: SortSpace) -> None:
     """Mark each row's place in a bit set; its position is the number of marks before its own."""
     one, low_bits, word_shift = uint64(1), uint64(63), uint64(6)
     for word in range(len(space.taken)):
@@ -91,7 +91,7 @@ def _scan_rows(size: int, counts: NDArray[np.int64], squares: int, space: SortSp
 
 @inlined
 def _scan_two_class_levels(
-    columns: Columns, column: int, rows: NDArray[np.uint32], counts: NDArray[np.int64], space: SortSpace
+    columns: RankedColumns, column: int, rows: NDArray[np.uint32], counts: NDArray[np.int64], space: SortSpace
 ) -> tuple[float, int]:
     """With two classes and few levels for its rows, a node is quicker tallied by level than ordered.
 
@@ -116,7 +116,7 @@ def _scan_two_class_levels(
 
 @kernel
 def best_sorted_split(
-    columns: Columns,
+    columns: RankedColumns,
     column: int,
     rows: NDArray[np.uint32],
     counts: NDArray[np.int64],
