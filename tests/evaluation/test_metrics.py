@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from widebench.evaluation.metrics import score, score_cells
-from widebench.evaluation.ranks import average_ranks, task_means
+from widebench.evaluation.ranks import average_ranks, critical_difference, task_means
 
 pairs = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 1)), max_size=40)
 
@@ -24,6 +24,24 @@ def test_every_metric_equals_scikit_learn_s(pairs):
             "kappa": metrics.cohen_kappa_score(truth, predictions),
         }
     )
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), max_size=40))
+def test_so_does_every_metric_of_four_classes(pairs):
+    truth, predictions = np.array([(0, 0), (1, 0), (2, 2), (3, 3), *pairs]).T
+    assert score(truth, predictions) == pytest.approx(
+        {
+            "auc": metrics.balanced_accuracy_score(truth, predictions),
+            "f1": metrics.f1_score(truth, predictions, average="macro"),
+            "gmean": metrics.recall_score(truth, predictions, average=None).prod() ** (1 / 4),
+            "mcc": metrics.matthews_corrcoef(truth, predictions),
+            "kappa": metrics.cohen_kappa_score(truth, predictions),
+        }
+    )
+
+
+def test_the_critical_difference_is_demsar_s():
+    assert critical_difference(n_methods=4, n_tasks=14) == pytest.approx(1.25, abs=0.005)
 
 
 def test_a_failed_cell_has_no_score():

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.stats import hypergeom, rankdata
 
 from widebench.evaluation.bayes import DECISIVE, EQUIVALENT, INCONCLUSIVE, ROPE
-from widebench.evaluation.metrics import from_counts
+from widebench.evaluation.metrics import from_confusion
 
 Floats = NDArray[np.float64]
 
@@ -45,14 +45,14 @@ class OutOfFold:
     def metrics(self, weights: Floats | None = None) -> dict[str, Floats]:
         """Each metric per row of sample weights and configuration: pooled over folds, mean over repeats."""
         weights = np.ones((1, len(self.truth))) if weights is None else weights
-        called = self.predictions.reshape(-1, len(self.truth)).T.astype(float)
-        positive, negative = weights * self.truth, weights * (1 - self.truth)
-        tp, fp = positive @ called, negative @ called
-        fn, tn = positive.sum(axis=1, keepdims=True) - tp, negative.sum(axis=1, keepdims=True) - fp
+        codes = range(int(self.truth.max()) + 1)
+        flat = self.predictions.reshape(-1, len(self.truth)).T
+        members = np.stack([weights * (self.truth == code) for code in codes])
+        counts = np.stack([members @ (flat == code).astype(float) for code in codes])
         shape = (len(weights), *self.predictions.shape[:2])
-        return {
-            name: value.reshape(shape).mean(axis=2) for name, value in from_counts(tp, fp, fn, tn).items()
-        }
+        # Transposed, not copied: the sums over the classes then run along the long axes.
+        found = from_confusion(counts.transpose(2, 3, 1, 0))
+        return {name: value.reshape(shape).mean(axis=2) for name, value in found.items()}
 
     def has_both_classes(self, weights: Floats) -> NDArray[np.bool_]:
         return (weights @ self.truth > 0) & (weights @ (1 - self.truth) > 0)

@@ -1,4 +1,4 @@
-"""The study's five metrics, from hard labels. Each is 0 where it is undefined."""
+"""The study's five metrics, from a confusion matrix of any size. Each is 0 where it is undefined."""
 
 import numpy as np
 import pandas as pd
@@ -12,23 +12,33 @@ def _ratio(top: NDArray[np.float64], bottom: NDArray[np.float64]) -> NDArray[np.
     return np.where(bottom == 0, 0.0, top / np.where(bottom == 0, 1.0, bottom))
 
 
-def from_counts(tp: ArrayLike, fp: ArrayLike, fn: ArrayLike, tn: ArrayLike) -> dict[str, NDArray[np.float64]]:
-    """Every metric, for confusion counts of any one shape."""
-    tp, fp, fn, tn = (np.asarray(count, float) for count in (tp, fp, fn, tn))
-    recall, specificity = _ratio(tp, tp + fn), _ratio(tn, tn + fp)
-    agreement = tp * tn - fp * fn
+def from_confusion(counts: ArrayLike) -> dict[str, NDArray[np.float64]]:
+    """Every metric, for counts of shape (..., true class, predicted class).
+
+    ``auc`` is the paper's: the mean recall of the classes. F1 is that of class 1 if there are two, and
+    else the mean over the classes.
+    """
+    counts = np.asarray(counts, float)
+    n_classes = counts.shape[-1]
+    right, true, called = np.diagonal(counts, 0, -2, -1), counts.sum(axis=-1), counts.sum(axis=-2)
+    recalls, f1 = _ratio(right, true), _ratio(2 * right, true + called)
+    total, by_chance = true.sum(axis=-1), (true * called).sum(axis=-1)
+    agreement = right.sum(axis=-1) * total - by_chance
+    spreads = (total**2 - (true * true).sum(axis=-1)) * (total**2 - (called * called).sum(axis=-1))
     return {
-        "auc": (recall + specificity) / 2,
-        "f1": _ratio(2 * tp, 2 * tp + fp + fn),
-        "gmean": np.sqrt(recall * specificity),
-        "mcc": _ratio(agreement, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))),
-        "kappa": _ratio(2 * agreement, (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)),
+        "auc": recalls.mean(axis=-1),
+        "f1": f1[..., 1] if n_classes == 2 else f1.mean(axis=-1),
+        "gmean": recalls.prod(axis=-1) ** (1 / n_classes),
+        "mcc": _ratio(agreement, np.sqrt(spreads)),
+        "kappa": _ratio(agreement, total**2 - by_chance),
     }
 
 
-def confusion(truth: ArrayLike, predictions: ArrayLike) -> NDArray[np.intp]:
-    """(tp, fp, fn, tn) of labels that are 1 for the positive class and 0 for the other."""
-    return np.bincount(3 - 2 * np.asarray(predictions, int) - np.asarray(truth, int), minlength=4)
+def confusion(truth: ArrayLike, predictions: ArrayLike, n_classes: int | None = None) -> NDArray[np.intp]:
+    """Counts by true and predicted class, of codes from 0. By default as large as the codes need."""
+    true, called = np.asarray(truth, int), np.asarray(predictions, int)
+    size = n_classes or int(max(true.max(initial=1), called.max(initial=1))) + 1
+    return np.bincount(size * true + called, minlength=size * size).reshape(size, size)
 
 
 def score(truth: ArrayLike, predictions: ArrayLike) -> dict[str, float]:
@@ -39,13 +49,19 @@ def score(truth: ArrayLike, predictions: ArrayLike) -> dict[str, float]:
     >>> score([1, 1, 0, 0], [1, 0, 0, 0])["auc"]
     0.75
     """
-    return {name: float(value) for name, value in from_counts(*confusion(truth, predictions)).items()}
+    return {name: float(value) for name, value in from_confusion(confusion(truth, predictions)).items()}
 
 
 def score_cells(cells: pd.DataFrame) -> pd.DataFrame:
     """The cells with a column per metric, which is NaN where the cell failed."""
-    counts = np.full((len(cells), 4), np.nan)
-    for row, (truth, predictions) in enumerate(zip(cells["truth"], cells["predictions"], strict=True)):
-        if predictions is not None:
-            counts[row] = confusion(truth, predictions)
-    return cells.assign(**from_counts(*counts.T))
+    scores = np.full((len(cells), len(METRICS)), np.nan)
+    counts = {
+        row: confusion(truth, predictions)
+        for row, (truth, predictions) in enumerate(zip(cells["truth"], cells["predictions"], strict=True))
+        if predictions is not None
+    }
+    for size in set(map(len, counts.values())):
+        rows = [row for row, matrix in counts.items() if len(matrix) == size]
+        found = from_confusion([counts[row] for row in rows])
+        scores[rows] = np.column_stack([found[name] for name in METRICS])
+    return cells.assign(**dict(zip(METRICS, scores.T, strict=True)))
