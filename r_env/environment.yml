@@ -25,6 +25,7 @@ dependencies:
   - rich=15.0.0
   - scikit-learn=1.8.0
   - scipy=1.18.1
+  - cloudpickle=3.1.2
   - skops=0.13.0
   - threadpoolctl=3.7.0
   - typer=0.27.3

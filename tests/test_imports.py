@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -54,6 +55,13 @@ def test_imports_point_one_way():
 
 def test_only_the_r_engine_imports_rpy2():
     assert {part for part, name in imports() if name[0] == "rpy2"} == {"r"}
+
+
+def test_a_class_name_means_one_thing():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in ROOT.rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    repeated = {name for name, count in names.items() if count > 1 and name[0] != "_"}
+    assert repeated == {"Table"}  # both were released under this name
 
 
 def module_graph(root):

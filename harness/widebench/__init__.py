@@ -6,11 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from widebench.comparison.pipeline_file import load_pipeline
     from widebench.comparison.workflow import compare
+    from widebench.studies.wide.api import replicate
 
-__version__ = "0.1.0"
-__all__ = ["compare", "load_pipeline"]
+__version__ = "0.2.0"
+__all__ = ["compare", "load_pipeline", "replicate"]
 
-_HOMES = {"compare": "widebench.comparison.workflow", "load_pipeline": "widebench.comparison.pipeline_file"}
+_HOMES = {
+    "compare": "widebench.comparison.workflow",
+    "load_pipeline": "widebench.comparison.pipeline_file",
+    "replicate": "widebench.studies.wide.api",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -15,3 +15,7 @@ class StoreError(InputError):
 
 class NoiseWarning(UserWarning):
     """A method whose output on this input is decided by rounding error."""
+
+
+class StepError(RuntimeError):
+    """A fault in the code of a pipeline's step. It stops the run, and no result is kept for it."""

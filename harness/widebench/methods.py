@@ -1,14 +1,18 @@
 """The one table of methods. The command line, the studies and the parity run all follow from its rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+
 from widebench import classification, r, reduction, resampling, selection
 from widebench.errors import InputError
-from widebench.names import choose
 
-Kind = Literal["reducer", "resampler", "classifier"]
+Kind = Literal["transform", "reducer", "resampler", "classifier"]
 ENGINES = ("native", "r")
 VARIANTS = ("rdimtools", "textbook", "default")
 NONE = "none"
@@ -26,6 +30,7 @@ class Setup:
     width: int | None = None
     variant: str = "rdimtools"
     seed: int = 0
+    previous: Any = None  # the fitted estimator of the step before
 
     @property
     def kept(self) -> int:
@@ -48,86 +53,110 @@ Factory = Callable[[Setup], Any]
 
 @dataclass(frozen=True)
 class Method:
+    """A row of the table: an id, and how to make its estimator in each engine.
+
+    Attributes
+    ----------
+    cost : float
+        Native time relative to the others, to start the longest work first.
+    ranks_all : bool
+        Its ``ranking_`` is the same at every width, so several widths can share one fit.
+    fewest_rows : int
+        The training rows that it needs of a class that is to grow.
+    serial_in_r : bool
+        In R it drives a server, which the units of one machine must share.
+    """
+
     id: str
     kind: Kind
     label: str
     native: Factory
     r: Factory | None = None
-    cost: float = 1.0  # native time relative to the others, to start the longest work first
+    cost: float = 1.0
+    ranks_all: bool = False
+    fewest_rows: int = 0
+    serial_in_r: bool = False
+
+
+def is_seed(parameter: str) -> bool:
+    return parameter.rpartition("__")[2] == "random_state"
 
 
 def _seeded(estimator: Any, setup: Setup) -> Any:
-    return (
-        estimator.set_params(random_state=setup.seed)
-        if "random_state" in estimator.get_params()
-        else estimator
-    )
+    return estimator.set_params(**dict.fromkeys(filter(is_seed, estimator.get_params()), setup.seed))
 
 
-def _reducer(id: str, label: str, port: str, width: str, cost: float = 1.0) -> Method:
+def _reducer(
+    id: str,
+    label: str,
+    port: type,
+    width: str,
+    as_in_r: str = "rdimtools",
+    sizes_itself: tuple[str, ...] = ("default",),
+    **traits: Any,
+) -> Method:
+    """``as_in_r`` is the port's variant for the replication. ``sizes_itself`` names the run's variants in
+    which the port chooses its own width unless one is given."""
+
     def native(setup: Setup) -> Any:
-        estimator = getattr(reduction, port)
-        if setup.variant == "default":
-            return _seeded(estimator(n_components=getattr(setup, width) if setup.width else None), setup)
-        if id == "mmc" and setup.variant == "textbook" and not setup.width:
-            return estimator(variant="textbook")  # the published method keeps its positive directions only
-        variant = "paper" if (id, setup.variant) == ("mmc", "rdimtools") else setup.variant
-        return _seeded(estimator(n_components=getattr(setup, width), variant=variant), setup)
+        sized = setup.width or setup.variant not in sizes_itself
+        estimator = port(n_components=getattr(setup, width) if sized else None)
+        variant = {"default": estimator.variant, "rdimtools": as_in_r}.get(setup.variant, setup.variant)
+        return _seeded(estimator.set_params(variant=variant), setup)
 
     def in_r(setup: Setup) -> Any:
         return r.RReducer(id, getattr(setup, width), random_state=setup.seed, full_width=width != "nonlinear")
 
-    return Method(id, "reducer", label, native, in_r, cost)
+    return Method(id, "reducer", label, native, in_r, **traits)
 
 
-def _resampler(id: str, label: str, port: str) -> Method:
+def _resampler(id: str, label: str, port: type, **traits: Any) -> Method:
     return Method(
         id,
         "resampler",
         label,
-        lambda setup: getattr(resampling, port)(random_state=setup.seed),
+        lambda setup: port(random_state=setup.seed),
         lambda setup: r.RResampler(id, random_state=setup.seed),
+        **traits,
     )
 
 
-def _classifier(id: str, label: str, port: str) -> Method:
+def classifier(id: str, label: str, port: type, **parameters: Any) -> Method:
+    """A port and the R adapter of the same id, both given these parameters."""
     return Method(
         id,
         "classifier",
         label,
-        lambda setup: _seeded(getattr(classification, port)(), setup),
-        lambda setup: r.RClassifier(id, random_state=setup.seed),
+        lambda setup: _seeded(port(**parameters), setup),
+        lambda setup: r.RClassifier(id, setup.seed, parameters or None),
     )
 
 
-def _swarm(id: str) -> Method:
-    return Method(
-        id,
-        "reducer",
-        id.upper(),
-        lambda setup: selection.SwarmSelector(optimiser=id, random_state=setup.seed),
-        cost=300,
-    )
+def _unported(id: str, kind: Kind, label: str, estimator: Any, **traits: Any) -> Method:
+    return Method(id, kind, label, lambda setup: _seeded(clone(estimator), setup), **traits)
 
+
+# scikit-learn 1.8 replaced ``penalty`` with ``l1_ratio``.
+_L1 = {"penalty": "l1"} if LogisticRegression().l1_ratio is None else {"l1_ratio": 1}
 
 _ROWS = (
-    _reducer("pca", "PCA", "PCA", "linear"),
-    _reducer("lpe", "LPE", "LPE", "linear"),
-    _reducer("pflpp", "PFLPP", "PFLPP", "linear", cost=10),
-    _reducer("rndproj", "RNDPROJ", "RandomProjection", "linear"),
-    _reducer("fscore", "FSCORE", "FisherScore", "kept"),
-    _reducer("lsls", "LSLS", "LSLS", "kept"),
-    _reducer("lfda", "LFDA", "LFDA", "linear", cost=10),
-    _reducer("mmc", "MMC", "MMC", "linear"),
-    _reducer("save", "SAVE", "SAVE", "linear"),
-    _reducer("slpe", "SLPE", "SLPE", "linear", cost=10),
-    _reducer("mds", "MDS", "MDS", "nonlinear"),
-    _reducer("mmds", "MMDS", "MetricMDS", "nonlinear"),
-    _reducer("lle", "LLE", "LLE", "nonlinear"),
-    _reducer("npe", "NPE", "NPE", "nonlinear", cost=20),
-    _reducer("lea", "LEA", "LEA", "nonlinear", cost=10),
-    _reducer("sne", "SNE", "SNE", "nonlinear", cost=10),
-    _reducer("autoencoder", "Autoencoder", "Autoencoder", "nonlinear", cost=20),
+    _reducer("pca", "PCA", reduction.PCA, "linear"),
+    _reducer("lpe", "LPE", reduction.LPE, "linear"),
+    _reducer("pflpp", "PFLPP", reduction.PFLPP, "linear", cost=10),
+    _reducer("rndproj", "RNDPROJ", reduction.RandomProjection, "linear"),
+    _reducer("fscore", "FSCORE", reduction.FisherScore, "kept"),
+    _reducer("lsls", "LSLS", reduction.LSLS, "kept"),
+    _reducer("lfda", "LFDA", reduction.LFDA, "linear", cost=10),
+    _reducer("mmc", "MMC", reduction.MMC, "linear", as_in_r="paper", sizes_itself=("default", "textbook")),
+    _reducer("save", "SAVE", reduction.SAVE, "linear"),
+    _reducer("slpe", "SLPE", reduction.SLPE, "linear", cost=10),
+    _reducer("mds", "MDS", reduction.MDS, "nonlinear"),
+    _reducer("mmds", "MMDS", reduction.MetricMDS, "nonlinear"),
+    _reducer("lle", "LLE", reduction.LLE, "nonlinear"),
+    _reducer("npe", "NPE", reduction.NPE, "nonlinear", cost=20),
+    _reducer("lea", "LEA", reduction.LEA, "nonlinear", cost=10),
+    _reducer("sne", "SNE", reduction.SNE, "nonlinear", cost=10),
+    _reducer("autoencoder", "Autoencoder", reduction.Autoencoder, "nonlinear", cost=20, serial_in_r=True),
     Method(
         "svmrfe",
         "reducer",
@@ -135,42 +164,49 @@ _ROWS = (
         lambda setup: selection.SVMRFE(n_features_to_select=setup.kept),
         lambda setup: r.RSVMRFE(n_features_to_select=setup.kept),
         cost=20,
+        ranks_all=True,
     ),
-    *map(_swarm, ("pso", "abc", "iwo", "ba", "gwo")),
-    _resampler("ros", "ROS", "RandomOverSampler"),
-    _resampler("rus", "RUS", "RandomUnderSampler"),
-    _resampler("smote", "SMOTE", "SMOTE"),
-    _classifier("knn", "KNN", "NearestNeighbor"),
-    _classifier("svmg", "SVM-G", "GaussianSVM"),
-    _classifier("c45", "C4.5", "C45"),
-    _classifier("rf", "RF", "RandomForest"),
-    _classifier("nbayes", "NBayes", "NaiveBayes"),
+    *(
+        _unported(id, "reducer", id.upper(), selection.SwarmSelector(id), cost=300)
+        for id in ("pso", "abc", "iwo", "ba", "gwo")
+    ),
+    _resampler("ros", "ROS", resampling.RandomOverSampler),
+    _resampler("rus", "RUS", resampling.RandomUnderSampler),
+    _resampler("smote", "SMOTE", resampling.SMOTE, fewest_rows=6),  # a row and its five neighbours
+    classifier("knn", "KNN", classification.NearestNeighbor),
+    classifier("svmg", "SVM-G", classification.GaussianSVM),
+    classifier("c45", "C4.5", classification.C45),
+    classifier("rf", "RF", classification.RandomForest),
+    classifier("nbayes", "NBayes", classification.NaiveBayes),
+    _unported("ridge", "classifier", "Ridge", RidgeClassifier()),
+    _unported("linsvm", "classifier", "Linear SVM", SVC(kernel="linear")),
+    _unported(
+        "lasso", "classifier", "Lasso", OneVsRestClassifier(LogisticRegression(solver="liblinear", **_L1))
+    ),
 )
 METHODS = {method.id: method for method in _ROWS}
 
 
 def ids(kind: Kind) -> list[str]:
     """Every id of one kind, with ``none`` first where a stage can be left out."""
-    found = [method.id for method in _ROWS if method.kind == kind]
+    found = [id for id, method in METHODS.items() if method.kind == kind]
     return found if kind == "classifier" else [NONE, *found]
 
 
-def resolve(names: str | Iterable[str], kind: Kind) -> list[str]:
-    """The ids that a user's list names."""
-    return choose(names, ids(kind), kind)
+def ported(kind: Kind) -> list[str]:
+    """The ids of one kind that have an R original."""
+    return [id for id, method in METHODS.items() if method.kind == kind and method.r is not None]
 
 
-def label(id: str) -> str:
-    """A method's name as the papers print it."""
-    return NONE if id == NONE else METHODS[id].label
-
-
-def r_factory(id: str) -> Factory:
-    if (factory := METHODS[id].r) is None:
-        raise InputError(f"{label(id)} has no R original. Run it with --engine native.")
-    return factory
+def label(name: str) -> str:
+    """A method's or a chain's name as the papers would print it. A user's own name stays as it is."""
+    links = (link.partition("@") for link in name.split("+"))
+    return " + ".join((METHODS[id].label if id in METHODS else id) + at + width for id, at, width in links)
 
 
 def build(id: str, engine: str, setup: Setup) -> Any:
     """An unfitted estimator."""
-    return (r_factory(id) if engine == "r" else METHODS[id].native)(setup)
+    factory = METHODS[id].r if engine == "r" else METHODS[id].native
+    if factory is None:
+        raise InputError(f"{label(id)} has no R original. Run it with --engine native.")
+    return factory(setup)

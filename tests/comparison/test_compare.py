@@ -15,6 +15,7 @@ from widebench.comparison.workflow import example_table
 from widebench.data.readers import read_table
 from widebench.errors import InputError
 from widebench.evaluation import stages
+from widebench.evaluation.catalogue import Catalogue
 from widebench.runner.grid import cells
 from widebench.runner.run import read_run
 
@@ -73,17 +74,17 @@ def test_every_learned_step_sees_training_rows_only(tmp_path, monkeypatch):
     frame = planted()
     frame.iloc[::4, 1:5] = np.nan
     options = {"reducers": "pca,fscore,svmrfe", "resamplers": "none,smote", "classifiers": "knn"}
-    make = stages.Stages.estimator
+    make = stages.Stages._fit_step
 
     def first_folds_inputs(data, out):
         seen = []
 
-        def spying(self, id, stage, fold):
-            if (self.split.repeat, self.split.fold) == (0, 0):
-                seen.append((id, stage, fold.X_train.tobytes(), fold.y_train.tobytes()))
-            return make(self, id, stage, fold)
+        def spying(self, step, fold, *rest):
+            if (self.split.repeat, self.split.fold) == (0, 0) and step.kind != "transform":
+                seen.append((step.name, step.place, fold.X_train.tobytes(), fold.y_train.tobytes()))
+            return make(self, step, fold, *rest)
 
-        monkeypatch.setattr(stages.Stages, "estimator", spying)
+        monkeypatch.setattr(stages.Stages, "_fit_step", spying)
         monkeypatch.setattr("widebench.comparison.workflow.publish", lambda *_: None)
         widebench.compare(data, target="y", repeats=1, jobs=1, out=tmp_path / out, **options)
         return sorted(seen)
@@ -158,7 +159,7 @@ def test_each_of_several_classes_is_set_against_the_rest():
 
 def test_a_failed_pipeline_is_shown_and_cannot_win(tmp_path, monkeypatch):
     def fail(*_):
-        raise ValueError("out of luck")
+        raise InputError("out of luck")
 
     monkeypatch.setattr(NaiveBayes, "predict", fail)
     result = widebench.compare(planted(), target="y", out=tmp_path, **SMALL)
@@ -198,13 +199,13 @@ def test_what_cannot_work_is_refused_before_any_work(frame, options, message, tm
 def test_the_default_grid_holds_the_finalists_but_spares_a_very_wide_table_svmrfe(monkeypatch):
     tables = [read_table(planted(), target="y")]
     assert {"ROS + SVM-RFE + SVM-G", "MMC + KNN"} < set(
-        map(str, compare_grid.grid(tables, None, None, None)[0])
+        map(str, compare_grid.grid(tables, None, None, None, Catalogue())[0])
     )
     monkeypatch.setattr(compare_grid, "MAX_FEATURES_FOR_SVMRFE", 10)
-    configurations, (note,) = compare_grid.grid(tables, None, None, None)
+    configurations, (note,) = compare_grid.grid(tables, None, None, None, Catalogue())
     assert "svmrfe" not in {each.reducer for each in configurations}
     assert "Left out SVM-RFE" in note
-    assert compare_grid.grid(tables, "svmrfe", None, None)[0][0].reducer == "svmrfe"
+    assert compare_grid.grid(tables, "svmrfe", None, None, Catalogue())[0][0].reducer == "svmrfe"
 
 
 def test_importing_the_package_is_light():

@@ -14,6 +14,7 @@ from widebench.comparison.pipeline import fit_pipeline
 from widebench.comparison.pipeline_file import FORMAT_VERSION, STEP_CLASSES, load_pipeline, save_pipelines
 from widebench.data.readers import read_table
 from widebench.errors import InputError
+from widebench.evaluation.catalogue import Catalogue
 from widebench.evaluation.protocol import Configuration, Protocol, Split
 from widebench.evaluation.stages import Stages
 from widebench.methods import METHODS, ids
@@ -24,6 +25,7 @@ PROTOCOL = Protocol(width=3, variant="default")
 CONFIGURATIONS = [
     *(Configuration("ros", reducer, "none", "knn") for reducer in ids("reducer")),
     *(Configuration("none", "fscore", "smote", classifier) for classifier in ids("classifier")),
+    Configuration("none", "svmrfe@50%+mmc", "none", "knn"),
 ]
 
 
@@ -37,7 +39,7 @@ def samples(seed):
 
 def fitted(configuration):
     table = replace(read_table(samples(0), target="y"), name=str(configuration))
-    return fit_pipeline(table, configuration, PROTOCOL)
+    return fit_pipeline(table, configuration, Catalogue().pipeline(configuration), PROTOCOL)
 
 
 def reduced(pipeline, frame):
@@ -50,7 +52,7 @@ def reduced(pipeline, frame):
 @pytest.fixture(autouse=True)
 def small_swarms(monkeypatch):
     for id, method in METHODS.items():
-        if method.r is None:
+        if method.r is None and method.kind == "reducer":
             small = SwarmSelector(optimiser=id, n_agents=5, n_iterations=2, random_state=0)
             monkeypatch.setitem(METHODS, id, replace(method, native=lambda _, small=small: small))
 
@@ -78,17 +80,18 @@ def test_every_method_round_trips(configuration, tmp_path):
     pd.testing.assert_frame_equal(loaded.predict(new), pipeline.predict(new))
 
 
-@pytest.mark.parametrize("reducer", ["fscore", "svmrfe", "mmc", "lle"])
+@pytest.mark.parametrize("reducer", ["fscore", "svmrfe", "mmc", "lle", "fscore@9+pca"])
 def test_the_saved_pipeline_is_the_one_that_was_cross_validated(reducer):
     task, new = read_table(samples(0), target="y").task(), samples(1)
     both = replace(task, X=np.vstack([task.X, new.iloc[:, :-1]]), y=np.tile(task.y, 2))
     stages = Stages(both, PROTOCOL, Split(0, 0, np.arange(21), np.arange(21, 42)), "native")
-    fold, _ = stages.reduce(reducer, stages.standardise())
-    pipeline = fitted(Configuration("none", reducer, "none", "knn"))
-    np.testing.assert_allclose(reduced(pipeline, new), fold.X_test)
-    assert (pipeline.predict(new)["prediction"] == "sick").tolist() == stages.classify("knn", fold).tolist()
+    configuration = Configuration("none", reducer, "none", "knn")
+    last, pipeline = stages.fit(Catalogue().pipeline(configuration))[-1], fitted(configuration)
+    np.testing.assert_allclose(reduced(pipeline, new), last.output.X_test)
+    assert (pipeline.predict(new)["prediction"] == "sick").tolist() == last.prediction.labels.tolist()
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_files_of_every_format_still_give_their_predictions(version):
     folder, classes = SAVED / f"format{version}", set()
@@ -100,13 +103,13 @@ def test_files_of_every_format_still_give_their_predictions(version):
             reduced(pipeline, new)[0, :3], expected["first_row"], atol=1e-6, err_msg=name
         )
         classes |= {type(step).__name__ for step in pipeline.detectors[0].steps}
-    assert version < FORMAT_VERSION or classes == set(STEP_CLASSES)
+    assert classes == set(STEP_CLASSES) if version == 1 else {"KeptColumns", "RidgeClassifier"} < classes
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"format": 1', b'"format": 2', "format 2, from a newer widebench"),
+        (b'"format": 2', b'"format": 3', "format 3, from a newer widebench"),
         (b'"PCA"', b'"os.system"', "damaged.*'os.system' is not one of"),
         (b'"g0", ', b"", "damaged"),
         (b'"detectors"', b'"other"', "damaged"),
@@ -150,7 +153,7 @@ def test_damage_anywhere_is_refused_or_harmless(file):
 if __name__ == "__main__":
     folder = SAVED / f"format{FORMAT_VERSION}"
     folder.mkdir(parents=True)
-    pipelines = [fitted(each) for each in CONFIGURATIONS if each.reducer == "none" or METHODS[each.reducer].r]
+    pipelines = [fitted(each) for each in CONFIGURATIONS[-4:]]  # what the format added
     save_pipelines(pipelines, folder / "pipeline.zip")
     samples(1).to_csv(folder / "samples.csv", index=False)
     expected = {

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import sys
 
 import pandas as pd
 import psutil
@@ -79,6 +80,17 @@ def test_the_swarm_study(two_workers, tmp_path, cli, real_fold):
     command = ["swarm", tmp_path / "table.csv", "--target", "y", "--agents", 8, "--iterations", 5]
     assert_as_local(cli, tmp_path, two_workers, [*command, "--protocol", "paper,nested"], "swarm.csv")
     assert (watch.tables, watch.done) == (1, 12)
+
+
+def test_a_user_s_code_reaches_workers_that_lack_its_files(two_workers, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    (tmp_path / "thirds.py").write_text("def thirds(X):\n    return X[:, ::3]")
+    (tmp_path / "mine.py").write_text(
+        "import thirds\nfrom sklearn.preprocessing import FunctionTransformer\n"
+        "step = FunctionTransformer(lambda X: thirds.thirds(X))"
+    )
+    named = ["--reducers", f"none,{tmp_path / 'mine.py'}:step", "--classifiers", "knn", "--repeats", 1]
+    assert_as_local(cli, tmp_path, two_workers, [*WIDE, *named], "challengers.csv")
 
 
 @pytest.mark.r

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,13 +11,17 @@ from widebench.classification import NearestNeighbor
 from widebench.data.microarrays import load_task
 from widebench.data.task import Task
 from widebench.errors import InputError
+from widebench.evaluation import stages
 from widebench.evaluation.protocol import Configuration, Protocol, splits
-from widebench.methods import ids
-from widebench.reduction import MMC
+from widebench.evaluation.steps import features_kept
+from widebench.preprocessing.standardiser import Standardiser
+from widebench.reduction import MMC, FisherScore
+from widebench.runner.batches import is_serial
 from widebench.runner.grid import cells, grid_units
 from widebench.runner.unit import Record
+from widebench.selection import SVMRFE
 from widebench.studies.wide import design as wide
-from widebench.studies.wide.widths.units import WidthUnit, features_kept, parse_widths
+from widebench.studies.wide.widths.units import WidthUnit, parse_widths
 
 COLON = load_task("Colon").first_columns(100)
 ONCE = Protocol(repeats=1)
@@ -35,12 +40,53 @@ def test_a_cell_is_the_plain_pipeline():
         np.testing.assert_array_equal(predictions, pipeline.predict(COLON.X[made.test]))
 
 
-def test_the_full_grid_computes_each_reduction_once():
-    configurations = wide.configurations(wide.REDUCERS, ids("classifier"), full_grid=True)
-    units = grid_units([COLON], configurations, ONCE)
-    assert len(configurations) == 7 * 19 * 5
-    assert len(units) == 2 * 4 * 19
-    assert sum(len(unit.followers) for unit in units) == 2 * len(configurations)
+@pytest.fixture
+def fits(monkeypatch):
+    """The name of each step that is fitted."""
+    names, fit_step = [], stages.fit_step
+    monkeypatch.setattr(
+        stages, "fit_step", lambda step, *rest: names.append(step.name) or fit_step(step, *rest)
+    )
+    return names
+
+
+def test_pipelines_with_a_common_prefix_share_it(fits):
+    assert len(wide.configurations(None, None, full_grid=True)) == 7 * 19 * 5
+    reducers = ["mmc", "fscore", "fscore+mmc", "svmrfe@20%+mmc", "svmrfe@50%+mmc", "svmrfe@50%+pca"]
+    run(COLON, *wide.configurations(reducers, ["knn", "nbayes"], full_grid=True))
+    heads = 2 * 4  # folds, and what may come before a reducer
+    found = Counter(fits)
+    assert [found[id] for id in ("standardise", "fscore", "svmrfe")] == [2, heads, heads]
+    assert (found["best columns"], found["mmc"], found["knn"]) == (2 * heads, 4 * heads, 2 * 7 * 6)
+
+
+def test_a_chain_is_its_steps_in_order():
+    found = run(COLON, Configuration("none", "svmrfe@50%+fscore@10+mmc", "none", "knn"))
+    for made, cell in zip(splits(COLON, ONCE), found.itertuples(), strict=True):
+        steps = (Standardiser(), SVMRFE(50), FisherScore(10, "rdimtools"), MMC(9), NearestNeighbor())
+        pipeline = make_pipeline(*steps).fit(COLON.X[made.train], COLON.y[made.train])
+        np.testing.assert_array_equal(cell.predictions, pipeline.predict(COLON.X[made.test]))
+        assert list(cell.selected) == sorted(steps[1].get_support(indices=True)[steps[2].selected_])
+
+
+@pytest.mark.parametrize(
+    ("id", "probabilities"), [("rf", True), ("lasso", True), ("svmg", False), ("ridge", False)]
+)
+def test_a_prediction_has_a_score_per_class_for_any_number_of_classes(id, probabilities):
+    task = Task("three", COLON.X[:, :20] + 9000 * (np.arange(62) % 3)[:, None], np.arange(62) % 3)
+    for each in (COLON, task):
+        unit, _ = grid_units([each], [Configuration("none", "none", "none", id)], ONCE, with_scores=True)
+        (cell,) = cells([Record(unit.spec(), unit.compute(each))]).itertuples()
+        assert cell.scores.shape == (31, each.y.max() + 1)
+        np.testing.assert_array_equal(cell.scores.argmax(axis=1), cell.predictions)
+        assert cell.probabilities == probabilities == np.allclose(cell.scores.sum(axis=1), 1)
+
+
+def test_the_autoencoder_in_r_is_fitted_once_for_its_classifiers_in_the_calling_process(monkeypatch):
+    monkeypatch.setattr(r, "r_versions", lambda: {"R": "4"})
+    units = grid_units([COLON], wide.configurations(["autoencoder", "pca"], None, False), ONCE, "r")
+    assert set(Counter(unit.batch for unit in units).values()) == {5}
+    assert {each.configuration.reducer for each in units if is_serial([("", each)])} == {"autoencoder"}
 
 
 def test_a_cell_does_not_depend_on_what_else_runs():

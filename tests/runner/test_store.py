@@ -19,7 +19,7 @@ from widebench.errors import StoreError
 from widebench.runner import run as runner
 from widebench.runner.run import Execution, open_run, read_run
 from widebench.runner.store import FORMAT_VERSION, STORE_FILE
-from widebench.studies.swarm.design import Design
+from widebench.studies.swarm.design import SwarmDesign
 from widebench.studies.swarm.workflow import run_swarm_on_table
 
 SAVED = Path(__file__).with_name("saved_stores")
@@ -232,7 +232,7 @@ if __name__ == "__main__":
         out = Path(scratch)
         grid = {"reducers": "none,fscore", "resamplers": "none", "classifiers": "knn,nbayes"}
         widebench.compare(frame, "y", repeats=1, width=3, jobs=1, out=out / "compare", **grid)
-        design = Design(agents=6, iterations=3)
+        design = SwarmDesign(agents=6, iterations=3)
         run_swarm_on_table(read_table(frame, target="y"), design, out / "swarm", Execution(jobs=1))
         for command, table in SAVED_TABLES.items():
             shutil.copy(out / command / STORE_FILE, folder / f"{command}.store")

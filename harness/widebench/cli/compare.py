@@ -6,7 +6,19 @@ from typing import Annotated
 import typer
 
 from widebench.cli.console import say, show_page
-from widebench.cli.options import DEFAULT_SEED, Jobs, Out, Positive, Repeats, Scheduler, Seed, Target
+from widebench.cli.options import (
+    CHAINS,
+    DEFAULT_SEED,
+    OWN,
+    Groups,
+    Jobs,
+    Out,
+    Positive,
+    Repeats,
+    Scheduler,
+    Seed,
+    Target,
+)
 from widebench.errors import InputError
 
 
@@ -19,28 +31,30 @@ def compare(
         list[Path] | None,
         typer.Option(metavar="FILE", help="Sample ids and classes, or a CLS file. Once, or once per table."),
     ] = None,
-    groups: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Keep samples with equal values here in one fold.")
-    ] = None,
+    groups: Groups = None,
     positive: Positive = None,
     example: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use a bundled table: colon, srbct or lung.")
     ] = None,
     reducers: Annotated[
-        str | None, typer.Option(metavar="LIST", help="Default: none,pca,mmc,fscore,svmrfe.")
+        str | None, typer.Option(metavar="LIST", help=f"Default: none,pca,mmc,fscore,svmrfe. {OWN} {CHAINS}")
     ] = None,
     resamplers: Annotated[
         str | None,
         typer.Option(metavar="LIST", help="Each is tried before and after the reducer. Default: none,ros."),
     ] = None,
     classifiers: Annotated[
-        str | None, typer.Option(metavar="LIST", help="Default: knn,svmg,c45,rf,nbayes.")
+        str | None,
+        typer.Option(
+            metavar="LIST", help=f"Default: knn,svmg,c45,rf,nbayes. More: ridge,linsvm,lasso. {OWN}"
+        ),
     ] = None,
     repeats: Repeats = 2,
     folds: Annotated[
         int | None, typer.Option(min=2, help="Folds per repeat. Default: 5, or fewer for a very small class.")
     ] = None,
     width: Annotated[int | None, typer.Option(min=1, help="The most columns that a reducer gives.")] = None,
+    engine: Annotated[str, typer.Option(metavar="native|r", help="The ports, or the R packages.")] = "native",
     out: Out = Path("runs/compare"),
     seed: Seed = DEFAULT_SEED,
     jobs: Jobs = -1,
@@ -56,6 +70,6 @@ def compare(
     execution = Execution(jobs, scheduler, progress=True)
     tables = [example_table(example)] if example else read_tables(files or [], target, labels or [], groups)
     protect_inputs([*(files or []), *(labels or [])], out, TABLES)
-    plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed)
+    plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed, engine)
     run_compare(tables, plan, out, execution, tell=say)
     show_page(publish(read_run(out), out), out)

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 DEFAULT_SEED = 0
+OWN = "Also your own: file.py:Name, package.module:Name or file.R."
+CHAINS = "svmrfe@5%+mmc is a chain, whose first step keeps 5%."
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Folder for the results. A run in it is resumed.")]
 Seed = Annotated[int, typer.Option(help="Seed of the folds and of every random stage.")]
@@ -22,6 +24,9 @@ MaxFeatures = Annotated[
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that holds the classes.")]
 Labels = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A file of sample ids and classes, joined by id.")
+]
+Groups = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Keep samples with equal values here in one fold.")
 ]
 Positive = Annotated[
     str | None, typer.Option(metavar="CLASS", help="The positive class. Default: the minority.")

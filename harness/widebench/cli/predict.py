@@ -20,6 +20,10 @@ def predict(
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose pipeline, if several tables were compared.")
     ] = None,
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LIST", help="Your own code that the pipeline may run, as in mine.py:Name."),
+    ] = None,
 ) -> None:
     """Classify new samples with the best pipeline of a comparison."""
     from widebench.comparison.pipeline_file import load_pipeline
@@ -34,7 +38,7 @@ def predict(
     destination = out if out is None or out.suffix.lower() == ".csv" else out / "predictions.csv"
     if destination and destination.resolve() == file.resolve():
         raise InputError(f"--out would overwrite {file}. Choose another path.")
-    pipeline = load_pipeline(run, table)
+    pipeline = load_pipeline(run, table, trust=",".join(trust or []))
     samples = read_samples(file, pipeline.feature_names)
     for line in (
         f"{file.name}: {counted(len(samples.X), 'sample')}; {pipeline.configuration}.",

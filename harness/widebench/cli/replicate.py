@@ -6,18 +6,33 @@ from typing import Annotated
 import typer
 
 from widebench.cli import options
-from widebench.cli.console import show_page
+from widebench.cli.console import say, show_page
 
 
 def replicate(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Your own table, in place of the study's tasks.")
+    ] = None,
+    target: options.Target = None,
+    labels: options.Labels = None,
+    groups: options.Groups = None,
+    positive: options.Positive = None,
     out: options.Out = Path("runs/replicate"),
     tasks: options.Tasks = None,
     reducers: Annotated[
         str | None,
-        typer.Option(metavar="LIST", help="Reducer ids. Default: the paper's 17, none and svmrfe."),
+        typer.Option(
+            metavar="LIST",
+            help=f"Reducer ids. Default: the paper's 17, none and svmrfe. {options.OWN} {options.CHAINS} "
+            "A list of new methods alone is ranked against the whole paper.",
+        ),
     ] = None,
     classifiers: Annotated[
-        str | None, typer.Option(metavar="LIST", help="Classifier ids. Default: all five.")
+        str | None,
+        typer.Option(
+            metavar="LIST",
+            help=f"Classifier ids. Default: the paper's five. More: ridge,linsvm,lasso. {options.OWN}",
+        ),
     ] = None,
     engine: Annotated[
         str, typer.Option(metavar="native|r|both", help="The ports, the R packages, or both.")
@@ -43,11 +58,11 @@ def replicate(
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Replicate the study of feature reduction against feature selection."""
+    """Replicate the study of feature reduction against feature selection, or challenge it."""
     from widebench.runner.run import Execution
-    from widebench.studies.wide.workflow import Settings, run_replicate
+    from widebench.studies.wide.workflow import ReplicateSettings, own_table, run_replicate
 
-    settings = Settings(
+    settings = ReplicateSettings(
         tasks,
         reducers,
         classifiers,
@@ -59,5 +74,7 @@ def replicate(
         max_features,
         full_grid,
         time_limit,
+        positive,
     )
-    show_page(run_replicate(settings, out, Execution(jobs, scheduler, progress=True)), out)
+    execution, table = Execution(jobs, scheduler, progress=True), own_table(file, target, labels, groups)
+    show_page(run_replicate(settings, out, execution, table, [file, labels], say), out)

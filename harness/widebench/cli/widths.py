@@ -27,7 +27,7 @@ def widths(
 ) -> None:
     """Test FR against FS at several widths of SVM-RFE and several seeds."""
     from widebench.runner.run import Execution
-    from widebench.studies.wide.widths.workflow import Settings, run_widths
+    from widebench.studies.wide.widths.workflow import WidthsSettings, run_widths
 
-    settings = Settings(tasks, keep, seed, seeds, repeats, max_features)
+    settings = WidthsSettings(tasks, keep, seed, seeds, repeats, max_features)
     show_page(run_widths(settings, out, Execution(jobs, scheduler, progress=True)), out)

@@ -11,20 +11,15 @@ from threadpoolctl import threadpool_limits
 
 from widebench.data.readers import NewSamples, Table, TableSource, read_samples
 from widebench.data.task import Task
+from widebench.errors import InputError
+from widebench.evaluation.fitting import FittedStep, as_matrix
 from widebench.evaluation.protocol import Configuration, Protocol, Split
-from widebench.evaluation.stages import Fold, Stages
-from widebench.preprocessing.standardiser import Standardiser
+from widebench.evaluation.stages import Stages
+from widebench.evaluation.steps import Pipeline
+from widebench.r import RError
+from widebench.selection.kept_columns import KeptColumns
 
 UNDECIDED = "undecided"
-
-
-class Columns:
-    """All that is left to do once a selector has chosen."""
-
-    columns_: NDArray[np.intp]
-
-    def transform(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
-        return X.take(self.columns_, axis=1)
 
 
 @dataclass(frozen=True)
@@ -36,8 +31,8 @@ class Detector:
 
     def detects(self, X: NDArray[np.float64]) -> NDArray[np.bool_]:
         for step in self.steps[:-1]:
-            X = step.transform(X)
-        return self.steps[-1].predict(X) == 1
+            X = as_matrix(step.transform(X), len(X), "new rows")
+        return np.ravel(self.steps[-1].predict(X)) == 1
 
 
 @dataclass(frozen=True)
@@ -67,7 +62,10 @@ class FittedPipeline:
         the prediction is ``undecided`` unless exactly one class claims the sample.
         """
         samples = source if isinstance(source, NewSamples) else read_samples(source, self.feature_names)
-        claims = {detector.positive: detector.detects(samples.X) for detector in self.detectors}
+        try:
+            claims = {detector.positive: detector.detects(samples.X) for detector in self.detectors}
+        except RError as error:
+            raise InputError(f"{self.configuration} runs in R, which gave no prediction: {error}") from error
         frame = pd.DataFrame({"sample": samples.sample_ids})
         if len(claims) == 1:
             ((positive, claimed),) = claims.items()
@@ -83,31 +81,30 @@ class FittedPipeline:
 
 
 def fit_pipeline(
-    table: Table, configuration: Configuration, protocol: Protocol, positive: str | None = None
+    table: Table,
+    configuration: Configuration,
+    steps: Pipeline,
+    protocol: Protocol,
+    positive: str | None = None,
 ) -> FittedPipeline:
-    with threadpool_limits(1):
-        detectors = [
-            Detector(name, _fit_steps(task, configuration, protocol))
-            for name, task in zip(table.positives(positive), table.binary_tasks(positive), strict=True)
-        ]
+    detectors = []
+    for name, task in zip(table.positives(positive), table.binary_tasks(positive), strict=True):
+        fitted = fit_on_all_rows(task, steps, protocol)
+        if fitted[-1].error:
+            raise InputError(f"{configuration} cannot be fitted on all of {task.name}: {fitted[-1].error}")
+        detectors.append(
+            Detector(name, [for_new_rows(each) for each in fitted if each.step.kind != "resampler"])
+        )
     return FittedPipeline(table.name, configuration, table.feature_names, list(table.class_counts), detectors)
 
 
-def _fit_steps(task: Task, configuration: Configuration, protocol: Protocol) -> list[Any]:
-    """The stages of cross-validation, on a split whose training rows are all the rows."""
+def fit_on_all_rows(task: Task, steps: Pipeline, protocol: Protocol) -> list[FittedStep]:
+    """Cross-validation's own function, on a split whose training rows are all the rows."""
     rows = np.arange(len(task.y))
-    stages = Stages(task, protocol, Split(repeat=-1, fold=0, train=rows, test=rows[:1]), "native")
-    scaler = Standardiser().fit(task.X)
-    X = scaler.transform(task.X)
-    data = stages.resample(configuration.resample_before, "resample_before", Fold(X, task.y, X[:1]))
-    data, reducer = stages.reduce(configuration.reducer, data)
-    data = stages.resample(configuration.resample_after, "resample_after", data)
-    classifier = stages.estimator(configuration.classifier, "classifier", data).fit(
-        data.X_train, data.y_train
-    )
-    if hasattr(reducer, "get_support"):
-        # Selectors differ in the order of their output, which a row of column numbers reveals.
-        kept = reducer.transform(np.arange(X.shape[1], dtype=float)[None])[0]
-        reducer = Columns()
-        reducer.columns_ = kept.astype(np.intp)
-    return [step for step in (scaler, reducer, classifier) if step is not None]
+    with threadpool_limits(1):
+        return Stages(task, protocol, Split(repeat=-1, fold=0, train=rows, test=rows[:2])).fit(steps)
+
+
+def for_new_rows(fitted: FittedStep) -> Any:
+    """The fitted estimator. Of a selector, only its choice is needed."""
+    return fitted.estimator if fitted.columns is None else KeptColumns(fitted.columns).fit()

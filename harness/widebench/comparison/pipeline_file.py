@@ -1,4 +1,4 @@
-"""Fitted pipelines on disk: a zip archive of one JSON manifest and plain arrays. Nothing is pickled."""
+"""Fitted pipelines on disk: a zip archive of a JSON manifest, plain arrays and skops files. No pickle."""
 
 import json
 import os
@@ -12,35 +12,39 @@ from typing import Any
 import numpy as np
 
 from widebench import __version__, classification, reduction
-from widebench.comparison.pipeline import Columns, Detector, FittedPipeline
+from widebench.comparison import foreign_steps
+from widebench.comparison.pipeline import Detector, FittedPipeline
 from widebench.data.readers.names import some
 from widebench.errors import InputError
 from widebench.evaluation.protocol import Configuration
 from widebench.preprocessing.standardiser import Standardiser
 from widebench.runner.unit import Json
+from widebench.selection.kept_columns import KeptColumns
 
 PIPELINE_FILE = "pipeline.zip"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 had no skops steps
 _MANIFEST = "manifest.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError),
     *(LookupError, TypeError, ValueError, AttributeError),
 )
 
-# The only classes that a file can name. Any selector is saved as the columns that it chose.
+# The classes that are saved as plain arrays. Any selector is saved as the columns that it chose.
 STEP_CLASSES: dict[str, type] = {
     step.__name__: step
     for step in (
         Standardiser,
-        Columns,
+        KeptColumns,
         *(getattr(family, name) for family in (reduction, classification) for name in family.__all__),
     )
     if isinstance(step, type) and not hasattr(step, "get_support") and step is not reduction.OutOfSample
 }
+_RENAMED = {"Columns": "KeptColumns"}  # since format 1
+_PLAIN = (np.ndarray, np.generic, str, int, float, type(None))
 
 
-def save_pipelines(pipelines: Sequence[FittedPipeline], path: Path) -> None:
-    """Write one pipeline per table. An earlier file is replaced only by a complete one."""
+def save_pipelines(pipelines: Sequence[FittedPipeline], path: Path, unsaved: str = "") -> None:
+    """Write one pipeline per table, or why there is none. An earlier file is replaced only by a whole one."""
     partial = path.with_name(f".{path.name}.partial")
     try:
         with zipfile.ZipFile(partial, "w") as archive:
@@ -48,6 +52,7 @@ def save_pipelines(pipelines: Sequence[FittedPipeline], path: Path) -> None:
                 "format": FORMAT_VERSION,
                 "widebench": __version__,
                 "pipelines": [_describe(pipeline, archive) for pipeline in pipelines],
+                "unsaved": unsaved,
             }
             archive.writestr(_member(_MANIFEST), json.dumps(manifest))
         partial.replace(path)
@@ -55,8 +60,10 @@ def save_pipelines(pipelines: Sequence[FittedPipeline], path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def load_pipeline(path: str | os.PathLike[str], table: str | None = None) -> FittedPipeline:
-    """Load the best pipeline of a comparison. No code from the file is run.
+def load_pipeline(
+    path: str | os.PathLike[str], table: str | None = None, *, trust: foreign_steps.Trust = ()
+) -> FittedPipeline:
+    """Load the best pipeline of a comparison. No code is run but widebench's, scikit-learn's and ``trust``.
 
     Parameters
     ----------
@@ -64,6 +71,9 @@ def load_pipeline(path: str | os.PathLike[str], table: str | None = None) -> Fit
         The comparison's folder, or its ``pipeline.zip``.
     table : str, optional
         Which table's pipeline, if several were compared.
+    trust : str or list, optional
+        Your own classes and functions in the pipeline, or their names as ``"file.py:Name"`` or
+        ``"package.module:Name"``. A refusal lists those that are needed.
     """
     file = Path(path) / PIPELINE_FILE if Path(path).is_dir() else Path(path)
     if not file.is_file():
@@ -76,7 +86,9 @@ def load_pipeline(path: str | os.PathLike[str], table: str | None = None) -> Fit
                     f"{file} has format {manifest['format']}, from a newer widebench; this one reads up to "
                     f"format {FORMAT_VERSION}. Upgrade widebench."
                 )
-            pipeline = _restore(_one_of(manifest["pipelines"], table), archive)
+            if manifest.get("unsaved"):
+                raise InputError(f"{file} holds no pipeline. {manifest['unsaved']}")
+            pipeline = _restore(_one_of(manifest["pipelines"], table), archive, trust)
         _try_out(pipeline)
     except InputError:
         raise
@@ -108,7 +120,20 @@ def _describe(pipeline: FittedPipeline, archive: zipfile.ZipFile) -> Json:
     }
 
 
+def why_unsavable(step: Any) -> str:
+    """Empty if a fitted step can be saved."""
+    return "" if _is_plain(step) else foreign_steps.why_unsavable(step)
+
+
+def _is_plain(step: Any) -> bool:
+    return type(step) in STEP_CLASSES.values() and all(isinstance(v, _PLAIN) for v in vars(step).values())
+
+
 def _describe_step(step: Any, archive: zipfile.ZipFile) -> Json:
+    if not _is_plain(step):
+        member = f"steps/{len(archive.filelist)}.skops"
+        archive.writestr(_member(member), foreign_steps.dump(step))
+        return {"skops": member}
     values, arrays = {}, {}
     for name, value in vars(step).items():
         if isinstance(value, np.ndarray):
@@ -128,9 +153,14 @@ def _one_of(pipelines: list[Json], table: str | None) -> Json:
     return chosen[0]
 
 
-def _restore(saved: Json, archive: zipfile.ZipFile) -> FittedPipeline:
+def _restore(saved: Json, archive: zipfile.ZipFile, trust: foreign_steps.Trust) -> FittedPipeline:
+    members = [step["skops"] for each in saved["detectors"] for step in each["steps"] if "skops" in step]
+    foreign = iter(foreign_steps.restore([archive.read(member) for member in members], trust))
     detectors = [
-        Detector(each["positive"], [_restore_step(step, archive) for step in each["steps"]])
+        Detector(
+            each["positive"],
+            [next(foreign) if "skops" in step else _restore_step(step, archive) for step in each["steps"]],
+        )
         for each in saved["detectors"]
     ]
     configuration = Configuration(**saved["configuration"])
@@ -138,9 +168,10 @@ def _restore(saved: Json, archive: zipfile.ZipFile) -> FittedPipeline:
 
 
 def _restore_step(saved: Json, archive: zipfile.ZipFile) -> Any:
-    if saved["class"] not in STEP_CLASSES:
+    kind = _RENAMED.get(saved["class"], saved["class"])
+    if kind not in STEP_CLASSES:
         raise ValueError(f"{saved['class']!r} is not one of widebench's estimators")
-    step = STEP_CLASSES[saved["class"]]()
+    step = STEP_CLASSES[kind]()
     state = dict(saved["values"])
     for name, member in saved["arrays"].items():
         with archive.open(member) as stream:
@@ -154,6 +185,7 @@ def _try_out(pipeline: FittedPipeline) -> None:
     """Steps that do not fit together should fail here, as the file's fault and not the new table's."""
     try:
         for detector in pipeline.detectors:
-            detector.detects(np.full((1, len(pipeline.feature_names)), np.nan))
+            if all(type(step) in STEP_CLASSES.values() for step in detector.steps):  # others may need R
+                detector.detects(np.full((1, len(pipeline.feature_names)), np.nan))
     except InputError as error:
         raise ValueError(error) from error

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -11,25 +12,34 @@ from typing import TypeAlias
 import pandas as pd
 
 from widebench.comparison.chosen_features import chosen_columns, frequencies
-from widebench.comparison.grid import Names, check_table, default_folds, grid, resampling_units
+from widebench.comparison.grid import default_folds, grid, resampling_units
 from widebench.comparison.leaderboard import Ranking, rank
 from widebench.comparison.pipeline import FittedPipeline, fit_pipeline
-from widebench.comparison.pipeline_file import PIPELINE_FILE, save_pipelines
+from widebench.comparison.pipeline_file import PIPELINE_FILE
 from widebench.comparison.report import OPTIONAL_TABLES, TABLES, answer, compare_page
+from widebench.comparison.saving import save_winner, unsavable_methods
 from widebench.data.microarrays import microarray
 from widebench.data.readers import Table, TableSource, read_table
 from widebench.data.readers.names import counted, make_unique
 from widebench.errors import InputError
+from widebench.evaluation.catalogue import Catalogue, Methods
 from widebench.evaluation.protocol import Protocol
+from widebench.evaluation.tables import check_table
+from widebench.methods import ENGINES
 from widebench.names import choose
 from widebench.report.page import Page, write_page
-from widebench.runner.grid import cells, grid_units
+from widebench.runner.grid import cells, grid_units, r_versions_of
 from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs, read_run
 from widebench.runner.store import to_json
 from widebench.runner.unit import Json
 
 EXAMPLES = ("colon", "srbct", "lung")
 _LABEL = "Cross-validating"
+_VARIANTS = {"native": "default", "r": "rdimtools"}
+_IN_R = (
+    "The R packages compute the built-in methods, with Rdimtools' faults and the study's widths. "
+    "Beyond a few thousand features, most of their reducers take hours."
+)
 
 LabelSource: TypeAlias = TableSource | pd.Series
 
@@ -39,13 +49,14 @@ class Plan:
     """What to compare, and how. None stands for the default."""
 
     positive: str | None = None
-    reducers: Names = None
-    resamplers: Names = None
-    classifiers: Names = None
+    reducers: Methods = None
+    resamplers: Methods = None
+    classifiers: Methods = None
     repeats: int = 2
     folds: int | None = None
     width: int | None = None
     seed: int = 0
+    engine: str = "native"
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,15 +94,17 @@ def compare(
     labels: LabelSource | Sequence[LabelSource] | None = None,
     groups: str | None = None,
     positive: str | None = None,
-    reducers: Names = None,
-    resamplers: Names = None,
-    classifiers: Names = None,
+    reducers: Methods = None,
+    resamplers: Methods = None,
+    classifiers: Methods = None,
     repeats: int = Plan.repeats,
     folds: int | None = None,
     width: int | None = None,
     seed: int = Plan.seed,
     jobs: int = -1,
     out: str | os.PathLike[str] | None = None,
+    engine: str = Plan.engine,
+    scheduler: str | None = None,
 ) -> CompareResult:
     """Cross-validate a grid of pipelines, and estimate without bias how well the best will do.
 
@@ -107,8 +120,9 @@ def compare(
         The column whose equal values stay in one fold.
     positive : str, optional
         The positive class. By default the smaller of two, or each of several in turn.
-    reducers, resamplers, classifiers : str or list of str, optional
-        The methods' ids.
+    reducers, resamplers, classifiers : str, estimator, list or dict, optional
+        Ids, chains such as ``"svmrfe+mmc"``, estimators, ``"file.py:Name"`` or ``"file.R"``. A dict names
+        them.
     repeats, folds : int
         Of the cross-validation. By default 5 folds, or fewer for a very small class.
     width : int, optional
@@ -117,6 +131,10 @@ def compare(
         Results depend on the seed, never on the number of worker processes.
     out : path, optional
         A folder for the report and the saved pipeline. Without it, no file is left.
+    engine : {"native", "r"}
+        The ports, or the R packages themselves.
+    scheduler : str, optional
+        The address of a Dask scheduler to use in place of ``jobs``.
 
     References
     ----------
@@ -135,9 +153,9 @@ def compare(
     tables = read_tables(_listed(data), target, _listed(labels), groups)
     if out is not None:
         protect_inputs([*_listed(data), *_listed(labels)], Path(out), TABLES)
-    plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed)
+    plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed, engine)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
-        pipelines = run_compare(tables, plan, Path(folder), Execution(jobs))
+        pipelines = run_compare(tables, plan, Path(folder), Execution(jobs, scheduler), warn=_warn)
         stored = read_run(Path(folder))
     if out is not None:
         publish(stored, Path(out))
@@ -175,13 +193,19 @@ def run_compare(
     out: Path,
     execution: Execution,
     tell: Callable[[str], None] = lambda line: None,
+    warn: Callable[[str], None] = lambda line: None,
 ) -> list[FittedPipeline]:
-    """Cross-validate into the store in ``out``, then fit and save the winner. ``tell`` hears what is read."""
+    """Cross-validate into the store in ``out``, then fit and save the winner.
+
+    ``tell`` hears every note as it arises, and ``warn`` those that a caller must not miss before the run.
+    """
     notes = [line for table in tables for line in table.describe()]
     for line in notes:
         tell(line)
-    configurations, remarks = grid(tables, plan.reducers, plan.resamplers, plan.classifiers)
-    protocol = Protocol(plan.seed, plan.repeats, width=plan.width, variant="default")
+    (engine,), catalogue = choose([plan.engine], ENGINES, "engine"), Catalogue()
+    configurations, remarks = grid(tables, plan.reducers, plan.resamplers, plan.classifiers, catalogue)
+    protocol = Protocol(plan.seed, plan.repeats, width=plan.width, variant=_VARIANTS[engine])
+    remarks += [_IN_R] if engine == "r" else []
     tasks, units, about = [], [], list[Json]()
     for number, table in enumerate(tables):
         check_table(table, plan.positive)
@@ -190,7 +214,14 @@ def run_compare(
         ):
             folds = default_folds(task) if plan.folds is None else plan.folds
             tasks.append(task)
-            units += grid_units([task], configurations, replace(protocol, folds=folds))
+            units += grid_units(
+                [task],
+                configurations,
+                replace(protocol, folds=folds),
+                engine,
+                catalogue=catalogue,
+                with_scores=True,
+            )
             about.append(
                 {"name": task.name, "positive": positive, "table": number, "units": resampling_units(task)}
             )
@@ -198,8 +229,12 @@ def run_compare(
                 f"Task {task.name!r}: {positive!r} is positive; {counted(len(configurations), 'pipeline')}, "
                 f"{plan.repeats} × {folds}-fold cross-validation."
             )
-    for line in remarks:
+    steps = {each: catalogue.pipeline(each, engine) for each in configurations}
+    unsavable = unsavable_methods(tasks[0], steps.values(), protocol)
+    for line in remarks + unsavable:
         tell(line)
+    for line in unsavable:
+        warn(line)
 
     settings = {
         "tables": [table.name for table in tables],
@@ -209,17 +244,21 @@ def run_compare(
         "resamplers": sorted({each.resample_after for each in configurations}),
         "classifiers": sorted({each.classifier for each in configurations}),
         **{name: getattr(plan, name) for name in ("repeats", "folds", "width", "seed")},
+        "engine": engine,
     }
     with open_run(out, "compare", settings, execution) as run:
+        run.versions.update(r_versions_of(units))
         done = cells(run.compute(_LABEL, units, tasks))
         for task, described in zip(tasks, about, strict=True):
             names = tables[described["table"]].feature_names
             described["chosen"] = [(column, names[column]) for column in chosen_columns(done, task.name)]
         run.save("tasks", about)
-        run.save("notes", notes + remarks)
         best = rank(done, about, plan.seed).best
-        pipelines = [fit_pipeline(table, best, protocol, plan.positive) for table in tables]
-        save_pipelines(pipelines, out / PIPELINE_FILE)
+        pipelines = [fit_pipeline(table, best, steps[best], protocol, plan.positive) for table in tables]
+        unsaved = save_winner(pipelines, out / PIPELINE_FILE)
+        for line in unsaved:
+            tell(line)
+        run.save("notes", notes + remarks + unsavable + unsaved)
     return pipelines
 
 
@@ -240,6 +279,10 @@ def _analyse(stored: StoredRun) -> tuple[pd.DataFrame, Ranking, pd.DataFrame]:
     ranking = rank(done, tasks, stored.settings["seed"])
     names = {task["name"]: dict(task["chosen"]) for task in tasks}
     return done, ranking, frequencies(done, names, ranking.best)
+
+
+def _warn(line: str) -> None:
+    warnings.warn(line, stacklevel=4)
 
 
 def _listed(given: LabelSource | Sequence[LabelSource] | None) -> list:

@@ -4,6 +4,7 @@ import inspect
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from baycomp import CorrelatedTTest, SignedRankTest
 from baycomp.single import Posterior
 from numpy.typing import ArrayLike, NDArray
@@ -71,3 +72,11 @@ def within_task(
     statistics = CorrelatedTTest.compute_statistics(*_checked(first, second), runs)
     p_first, p_equivalent, p_second = Posterior(*statistics, rope).probs()
     return Comparison(*names, "correlated t", float(p_first), float(p_equivalent), float(p_second))
+
+
+def over_folds(first: pd.Series, second: pd.Series, names: tuple[str, str]) -> Comparison:
+    """For scores indexed by task, repeat and fold: the signed-rank test or, on one task, the correlated t."""
+    means = [scores.groupby("task").mean() for scores in (first, second)]
+    if len(means[0]) > 1:
+        return over_tasks(means[0], means[1], names)
+    return within_task(first, second, names, first.index.get_level_values("repeat").nunique())

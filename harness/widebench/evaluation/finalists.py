@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from widebench.evaluation.bayes import Comparison, over_tasks, within_task
+from widebench.evaluation.bayes import Comparison, over_folds
 from widebench.evaluation.metrics import METRICS
 from widebench.evaluation.protocol import Configuration
 from widebench.evaluation.ranks import CONFIGURATION
@@ -27,12 +27,7 @@ def finalist_tests(scores: pd.DataFrame) -> dict[str, Comparison]:
 
 
 def compare_finalists(pair: pd.DataFrame) -> Comparison:
-    """The signed-rank test over tasks or, for a single task, the correlated t test over its folds."""
-    means = pair.groupby("task").mean()
-    if len(means) > 1:
-        return over_tasks(means.iloc[:, 0], means.iloc[:, 1], FINALIST_NAMES)
-    runs = pair.index.get_level_values("repeat").nunique()
-    return within_task(pair.iloc[:, 0], pair.iloc[:, 1], FINALIST_NAMES, runs)
+    return over_folds(pair.iloc[:, 0], pair.iloc[:, 1], FINALIST_NAMES)
 
 
 def probabilities(comparison: Comparison) -> dict[str, object]:

@@ -42,7 +42,7 @@ class Protocol:
 
 
 class Configuration(NamedTuple):
-    """One pipeline, by the ids of its stages."""
+    """How the results name a pipeline: by the method or chain at each stage, in the stages' order."""
 
     resample_before: str
     reducer: str

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import studentized_range
 
 from widebench.evaluation.protocol import Configuration
 
@@ -29,3 +30,9 @@ def spearman(first: pd.Series, second: pd.Series) -> float:
     if min(first.nunique(), second.nunique()) < 2:
         return np.nan
     return float(first.corr(second, method="spearman"))
+
+
+def critical_difference(n_methods: int, n_tasks: int, level: float = 0.05) -> float:
+    """The least gap in average rank that Nemenyi's test calls a difference (Demšar 2006)."""
+    quantile = studentized_range.ppf(1 - level, n_methods, np.inf)
+    return float(quantile * np.sqrt(n_methods * (n_methods + 1) / (12 * n_tasks)))

@@ -1,7 +1,7 @@
-"""One fold on its way through a pipeline: standardise, resample, reduce, resample, classify."""
+"""The one function that takes a fold through a pipeline: for studies, the final model and parity."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from widebench.data.task import Task
-from widebench.errors import NoiseWarning
+from widebench.errors import InputError, StepError
+from widebench.evaluation.fitting import FittedStep, Fold, fit_step
 from widebench.evaluation.protocol import Protocol, Split, stage_seed
+from widebench.evaluation.steps import STANDARDISE, Pipeline, Step, built_in, features_kept
 from widebench.methods import NONE, Setup, build
-from widebench.preprocessing.standardiser import Standardiser
-from widebench.r import RWarning
+from widebench.r import RCrash, RError, RTimeout, RWarning
 
-# What a method raises on input that it cannot handle. R's errors are runtime errors.
+# How a method declines a fold. Any other exception is a fault in its code.
+REFUSALS = (InputError, np.linalg.LinAlgError, RError)
+# What a port under test may raise, its faults included.
 METHOD_FAILURES = (ValueError, ArithmeticError, RuntimeError)
 
 
@@ -39,54 +42,81 @@ def kept_r_warnings() -> Iterator[list[str]]:
 
 
 @dataclass(frozen=True)
-class Fold:
-    """A fold's matrices between two stages. It holds no test label, so no stage can see one."""
-
-    X_train: NDArray[np.float64]
-    y_train: NDArray[np.int64]
-    X_test: NDArray[np.float64]
-
-
-@dataclass(frozen=True)
 class Stages:
-    """The stages of one fold in one engine. Each draws its seed from its place in the pipeline."""
+    """One fold of one task. Each step draws its seed from its place; ``engine`` is that of a bare id."""
 
     task: Task
     protocol: Protocol
     split: Split
-    engine: str
+    engine: str = "native"
+
+    def fit(
+        self, pipeline: Pipeline, earlier: Sequence[FittedStep] = (), with_scores: bool = False
+    ) -> list[FittedStep]:
+        """The fitted steps, up to the first that declines the fold.
+
+        ``earlier`` is what this gave for another pipeline. The prefix that the two share is not fitted again.
+        """
+        done: list[FittedStep] = []
+        for number, step in enumerate(pipeline):
+            if number < len(earlier) and earlier[number].step == step and step.kind != "classifier":
+                done.append(earlier[number])
+            else:
+                earlier = ()
+                done.append(self._attempt(step, done[-1] if done else None, with_scores))
+            if done[-1].error:
+                break
+        return done
+
+    def _attempt(self, step: Step, before: FittedStep | None, with_scores: bool) -> FittedStep:
+        data = before.output if before else self._rows()
+        with kept_r_warnings() as warned:
+            try:
+                fitted = self._fit_step(step, data, before.estimator if before else None, with_scores)
+            except REFUSALS as error:
+                reason, may_pass = str(error) or type(error).__name__, isinstance(error, RCrash | RTimeout)
+                fitted = FittedStep(step, None, data, error=reason, may_pass=may_pass)
+            except OSError as error:  # which would pass for a fault of the disk or the cluster
+                raise StepError(self._blame(step)) from error
+            except Exception as error:
+                error.add_note(self._blame(step))
+                raise
+        return replace(fitted, r_warnings=tuple(warned))
+
+    def _blame(self, step: Step) -> str:
+        return f"The step {step.name} failed on {self.task.name}. No result is stored for it."
+
+    def _rows(self) -> Fold:
+        train, test = self.split.train, self.split.test
+        return Fold(self.task.X[train], self.task.y[train], self.task.X[test])
+
+    def _fit_step(self, step: Step, data: Fold, before: Any = None, with_scores: bool = False) -> FittedStep:
+        setup = replace(self._setup(step.place, data), previous=before)
+        if step.keep:
+            setup = replace(setup, width=features_kept(step.keep, *data.X_train.shape))
+        return fit_step(step, setup, data, int(self.task.y.max()) + 1, with_scores)
+
+    def _setup(self, place: str, data: Fold) -> Setup:
+        n_rows, n_features = data.X_train.shape
+        return Setup(n_rows, n_features, self.protocol.width, self.protocol.variant, self.seed(place))
 
     def seed(self, stage: str) -> int:
-        """The seed of a stage, which is named as the field of ``Configuration``."""
+        """The seed of a place, which is named as the field of ``Configuration``."""
         return stage_seed(self.protocol.seed, self.task, self.split.repeat, self.split.fold, stage)
+
+    # One step at a time, for parity, which puts its own input between two steps. These raise what it raises.
 
     def estimator(self, id: str, stage: str, data: Fold) -> Any:
         """The unfitted estimator of a stage."""
-        n_rows, n_features = data.X_train.shape
-        setup = Setup(n_rows, n_features, self.protocol.width, self.protocol.variant, self.seed(stage))
-        return build(id, self.engine, setup)
+        return build(id, self.engine, self._setup(stage, data))
 
     def standardise(self) -> Fold:
-        train = self.task.X[self.split.train]
-        scaler = Standardiser().fit(train)
-        test = scaler.transform(self.task.X[self.split.test])
-        return Fold(scaler.transform(train), self.task.y[self.split.train], test)
+        return self._fit_step(STANDARDISE, self._rows()).output
 
     def resample(self, id: str, stage: str, data: Fold) -> Fold:
-        if id == NONE:
-            return data
-        X, y = self.estimator(id, stage, data).fit_resample(data.X_train, data.y_train)
-        return replace(data, X_train=X, y_train=y)
-
-    def reduce(self, id: str, data: Fold) -> tuple[Fold, Any]:
-        """The reduced fold, and the fitted reducer (None for ``none``)."""
-        if id == NONE:
-            return data, None
-        reducer = self.estimator(id, "reducer", data)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NoiseWarning)  # the report names these methods once
-            X_train = reducer.fit_transform(data.X_train, data.y_train)
-        return Fold(X_train, data.y_train, reducer.transform(data.X_test)), reducer
+        return data if id == NONE else self._fit_step(built_in(id, self.engine, stage), data).output
 
     def classify(self, id: str, data: Fold) -> NDArray[np.int64]:
-        return self.estimator(id, "classifier", data).fit(data.X_train, data.y_train).predict(data.X_test)
+        prediction = self._fit_step(built_in(id, self.engine, "classifier"), data).prediction
+        assert prediction is not None
+        return prediction.labels

@@ -7,7 +7,7 @@ import pandas as pd
 from widebench.data.task import Task
 from widebench.evaluation.protocol import Configuration, Protocol
 from widebench.evaluation.stages import Fold
-from widebench.methods import ENGINES, METHODS, NONE, ids
+from widebench.methods import ENGINES, METHODS, NONE, ported
 from widebench.parity.evidence import Design, Evidence
 from widebench.parity.outputs import Output, observe
 from widebench.parity.stages import first_difference
@@ -36,7 +36,7 @@ def cell_rows(evidence: Evidence) -> list[Json]:
                     "truth": evidence.truth[trial.task, trial.number],
                     "predictions": side[trial].downstream.get(classifier),
                 }
-                for classifier in (ids("classifier") if kind == "reducer" else [trial.method])
+                for classifier in (ported("classifier") if kind == "reducer" else [trial.method])
             ]
     return rows
 

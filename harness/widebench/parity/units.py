@@ -15,7 +15,7 @@ import widebench
 from widebench import r
 from widebench.data.task import Task
 from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
-from widebench.methods import METHODS, ids
+from widebench.methods import METHODS, ported
 from widebench.numerics.arrays import Indices
 from widebench.parity.outputs import CRASHED, REFUSED, TIMED_OUT, Output, observe
 from widebench.parity.subjects import SUBJECTS, Subject, estimator_of
@@ -53,7 +53,7 @@ def carry_out(subject: Subject, trial: Trial, prepared: Prepared, estimator: Any
 
 def _predictions(stages: Stages, data: Fold) -> dict[str, Indices]:
     predictions = {}
-    for id in ids("classifier"):
+    for id in ported("classifier"):
         with suppress(*METHOD_FAILURES):  # a classifier's own row reports its failures
             predictions[id] = stages.classify(id, data)
     return predictions

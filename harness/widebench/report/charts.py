@@ -97,3 +97,25 @@ def _draw_simplex(axes: Axes, title: str, comparison: Comparison) -> None:
         axes.text(x, y, f"{plain(name)}: {probability:.2f}", ha=across, va=up, size=8)
     axes.set(xlim=(-0.12, 1.12), ylim=(-0.2, 1), aspect="equal")
     axes.set_title(plain(title), size=11, weight="bold")
+
+
+def critical_difference_diagram(ranks: pd.Series, gap: float) -> Figure:
+    """Average ranks, the best on top, with a bar over each widest run of them that lies within ``gap``."""
+    ranks = ranks.sort_values(kind="stable")
+    values, count = ranks.to_numpy(), len(ranks)
+    ends = np.searchsorted(values, values + gap) - 1
+    runs = [(first, last) for first, last in enumerate(ends) if last > max([first, *ends[:first]])]
+    figure, axes = new_figure(7, 1.3 + 0.28 * count + 0.12 * len(runs))
+    top = -0.6 - 0.45 * len(runs)
+    axes.vlines(values, top, range(count), color=GREY, linewidth=0.6)
+    axes.hlines(range(count), 0.8, values, color=GREY, linewidth=0.6)
+    axes.plot(values, range(count), "o")
+    for level, (first, last) in enumerate(runs):
+        axes.plot(values[[first, last]], [top + 0.45 * (level + 1)] * 2, color="k", linewidth=3.5)
+    axes.set_yticks(range(count), [f"{plain(name)}  {rank:.2f}" for name, rank in ranks.items()])
+    axes.set(xlim=(0.8, count + 0.2), ylim=(count - 0.5, top), xticks=range(1, count + 1))
+    axes.set_xlabel(f"average rank; the critical difference is {gap:.2f}")
+    axes.xaxis.set(ticks_position="top", label_position="top")
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    return figure

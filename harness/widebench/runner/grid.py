@@ -1,11 +1,8 @@
 """A grid of configurations as units of work, and the finished units as a table of cells."""
 
-import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,87 +10,102 @@ import pandas as pd
 from widebench import r
 from widebench.data.task import Task
 from widebench.errors import InputError
+from widebench.evaluation.catalogue import Catalogue
+from widebench.evaluation.fitting import FittedStep
 from widebench.evaluation.protocol import Configuration, Protocol, Split, split, splits
-from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
-from widebench.methods import METHODS, NONE, r_factory
+from widebench.evaluation.stages import Stages
+from widebench.evaluation.steps import Pipeline, Step
+from widebench.methods import label
 from widebench.runner.unit import SERIAL, Json, Record
 
 CELL_KEYS = ["task", "repeat", "fold", "engine", "variant", *Configuration._fields]
 R_TIME_LIMIT = 24 * 3600.0
-SMOTE_MIN_ROWS = 6  # a row and its five neighbours
 _OWN_BATCH_COST = 100
 
 
 @dataclass(frozen=True)
 class GridUnit:
-    """One reduction of one fold, shared by every (resampler, classifier) pair that follows it."""
+    """One pipeline on one fold. Those of a batch are computed in turn, and share their common prefixes."""
 
     task: str
     protocol: Protocol
     repeat: int
     fold: int
     engine: str
-    resample_before: str
-    reducer: str
-    followers: tuple[tuple[str, str], ...]
+    configuration: Configuration
+    pipeline: Pipeline
     r_versions: dict[str, str] | None = None
     time_limit: float = R_TIME_LIMIT
+    with_scores: bool = False
 
     @property
     def cost(self) -> float:
-        return len(self.followers) + (0 if self.reducer == NONE else METHODS[self.reducer].cost)
+        return sum(step.cost for step in self.pipeline)
 
     @property
     def batch(self) -> Hashable:
-        if self.engine == "r":
-            return SERIAL if self.reducer == "autoencoder" else None
-        return None if self.cost > _OWN_BATCH_COST else (self.repeat, self.fold, self.resample_before)
+        """Quick pipelines of a fold go together. A slow step takes along only those that share it."""
+        slow = (n for n, step in enumerate(self.pipeline) if step.in_r or step.cost > _OWN_BATCH_COST)
+        reducers = (n for n, step in enumerate(self.pipeline) if step.kind == "reducer")
+        first_slow = next(slow, None)
+        shared = () if first_slow is None else self.pipeline[: max(first_slow, next(reducers, 0)) + 1]
+        name = (self.repeat, self.fold, self.configuration.resample_before, shared)
+        return (SERIAL, *name) if any(step.serial for step in self.pipeline) else name
 
     def spec(self) -> Json:
-        spec = asdict(self) | self.protocol.of_one_fold()
-        del spec["protocol"], spec["time_limit"]  # the limit changes no finished cell
-        return spec
+        """The time limit is left out, as it changes no finished cell."""
+        before, reducer, *follower = self.configuration
+        return {
+            **{name: getattr(self, name) for name in ("task", "repeat", "fold", "engine", "r_versions")},
+            **self.protocol.of_one_fold(),
+            "resample_before": before,
+            "reducer": reducer,
+            "followers": [follower],  # the store's format allows several cells to a reduction
+            "steps": [step.identity for step in self.pipeline],
+            "with_scores": self.with_scores,
+        }
 
     def compute(self, task: Task) -> Json:
-        stages = Stages(task, self.protocol, split(task, self.protocol, self.repeat, self.fold), self.engine)
-        result: Json = {"test_rows": stages.split.test, "truth": task.y[stages.split.test]}
-
-        def attempt(step: Callable[..., Any], *arguments: Any) -> Any:
-            try:
-                return step(*arguments)
-            except METHOD_FAILURES as error:
-                if isinstance(error, r.RCrash | r.RTimeout):
-                    result["retry"] = True
-                return {"error": str(error) or type(error).__name__}
-
-        with r.time_limit(self.time_limit), kept_r_warnings() as result["r_warnings"]:
-            reduced = attempt(self._reduce, stages, result)
-            result["cells"] = [
-                attempt(_classify, stages, reduced, *follower) if isinstance(reduced, Fold) else reduced
-                for follower in self.followers
-            ]
-        return result
-
-    def _reduce(self, stages: Stages, result: Json) -> Fold:
-        data = _standardised(stages.task, self.protocol, self.repeat, self.fold)
-        data = stages.resample(self.resample_before, "resample_before", data)
-        clock = r.seconds_used if self.engine == "r" else time.process_time
-        started = clock()
-        reduced, reducer = stages.reduce(self.reducer, data)
-        result["seconds"] = clock() - started
-        result["implementation"] = getattr(reducer, "implementation_", None)
-        if hasattr(reducer, "get_support"):
-            result["selected"] = reducer.get_support(indices=True)
-        return reduced
+        stages, latest = _fold_in_hand(task, self.protocol, self.repeat, self.fold)
+        with r.time_limit(self.time_limit):
+            latest[:] = fitted = stages.fit(self.pipeline, latest, self.with_scores)
+        reducers = [each for each in fitted if each.step.kind == "reducer"]
+        reduced = not fitted[-1].error or fitted[-1].step.place.startswith(("resample_after", "classifier"))
+        implementations = (getattr(each.estimator, "implementation_", None) for each in reducers)
+        return {
+            "test_rows": stages.split.test,
+            "truth": task.y[stages.split.test],
+            "r_warnings": list(dict.fromkeys(text for each in fitted for text in each.r_warnings)),
+            "seconds": sum(each.seconds for each in reducers) if reduced else None,
+            "implementation": next(filter(None, implementations), None),
+            "selected": _selected(reducers) if reduced else None,
+            "cells": [_cell(fitted[-1])],
+            "retry": fitted[-1].may_pass,
+        }
 
 
 @lru_cache(maxsize=1)
-def _standardised(task: Task, protocol: Protocol, repeat: int, fold: int) -> Fold:
-    return Stages(task, protocol, split(task, protocol, repeat, fold), "native").standardise()
+def _fold_in_hand(task: Task, protocol: Protocol, repeat: int, fold: int) -> tuple[Stages, list[FittedStep]]:
+    """The fold that this process is working on, and the steps that it fitted last."""
+    return Stages(task, protocol, split(task, protocol, repeat, fold)), []
 
 
-def _classify(stages: Stages, data: Fold, resampler: str, classifier: str) -> Json:
-    return {"predictions": stages.classify(classifier, stages.resample(resampler, "resample_after", data))}
+def _selected(reducers: Sequence[FittedStep]) -> np.ndarray | None:
+    """The table's columns that are left after the selectors at the head of a chain."""
+    kept = None
+    for each in reducers:
+        if each.columns is None:
+            break
+        kept = each.columns if kept is None else kept[each.columns]
+    return None if kept is None else np.sort(kept)
+
+
+def _cell(last: FittedStep) -> Json:
+    if last.prediction is None:
+        return {"error": last.error}
+    made = last.prediction
+    scores = {} if made.scores is None else {"scores": made.scores, "probabilities": made.are_probabilities}
+    return {"predictions": made.labels, **scores}
 
 
 def grid_units(
@@ -102,43 +114,38 @@ def grid_units(
     protocol: Protocol,
     engine: str = "native",
     time_limit: float = R_TIME_LIMIT,
+    catalogue: Catalogue | None = None,
+    with_scores: bool = False,
 ) -> list[GridUnit]:
     """The units that cross-validate every configuration on every task. Refuses what cannot work."""
-    followers = defaultdict(list)
-    used = set[str]()
-    for configuration in sorted(set(configurations)):
-        followers[configuration[:2]].append(configuration[2:])
-        used.update(configuration)
-    versions = _checked_r_versions(used - {NONE}, protocol) if engine == "r" else None
+    if engine == "r" and protocol.variant != "rdimtools":
+        raise InputError(
+            f"R computes only the rdimtools variant. Run {protocol.variant} with --engine native."
+        )
+    catalogue = catalogue or Catalogue()
+    pipelines = {each: catalogue.pipeline(each, engine) for each in sorted(set(configurations))}
+    # Pipelines with a common prefix must be neighbours to share it.
+    ordered = sorted(pipelines.items(), key=lambda pair: [(step.name, step.identity) for step in pair[1]])
+    versions = {each: _r_versions() if any(step.in_r for step in steps) else None for each, steps in ordered}
+    used = {step for steps in pipelines.values() for step in steps if step.fewest_rows}
     units = []
     for task in tasks:
         for made in splits(task, protocol):
-            if "smote" in used:
-                _check_smote(task, made)
+            _check_class_sizes(task, made, used)
+            fold = (task.name, protocol, made.repeat, made.fold, engine)
             units += [
-                GridUnit(
-                    task.name,
-                    protocol,
-                    made.repeat,
-                    made.fold,
-                    engine,
-                    *head,
-                    tuple(tail),
-                    versions,
-                    time_limit,
-                )
-                for head, tail in followers.items()
+                GridUnit(*fold, each, steps, versions[each], time_limit, with_scores)
+                for each, steps in ordered
             ]
     return units
 
 
-def _checked_r_versions(used: set[str], protocol: Protocol) -> dict[str, str]:
-    if protocol.variant != "rdimtools":
-        raise InputError(
-            f"R computes only the rdimtools variant. Run {protocol.variant} with --engine native."
-        )
-    for id in sorted(used):
-        r_factory(id)
+def r_versions_of(units: Iterable[GridUnit]) -> dict[str, str]:
+    """Empty if no unit runs R."""
+    return next(filter(None, (unit.r_versions for unit in units)), {})
+
+
+def _r_versions() -> dict[str, str]:
     try:
         return r.r_versions()
     except r.RError as error:
@@ -147,20 +154,27 @@ def _checked_r_versions(used: set[str], protocol: Protocol) -> dict[str, str]:
         ) from error
 
 
-def _check_smote(task: Task, made: Split) -> None:
+def has_enough_rows(task: Task, made: Split, step: Step) -> bool:
     counts = np.bincount(task.y[made.train])
-    if counts.min() < min(SMOTE_MIN_ROWS, int(counts.max())):
-        raise InputError(
-            f"{task.name}: a class is too small for SMOTE, which needs {SMOTE_MIN_ROWS} training samples "
-            f"of it; one fold has {counts.min()}. Use ros or rus instead."
-        )
+    return bool(counts.min() >= min(step.fewest_rows, int(counts.max())))
+
+
+def _check_class_sizes(task: Task, made: Split, steps: Collection[Step]) -> None:
+    for step in steps:
+        if not has_enough_rows(task, made, step):
+            raise InputError(
+                f"{task.name}: a class is too small for {label(step.name)}, which needs {step.fewest_rows} "
+                f"training samples of it; one fold has {np.bincount(task.y[made.train]).min()}. "
+                "Use ros or rus instead."
+            )
 
 
 def cells(records: Sequence[Record]) -> pd.DataFrame:
     """One row per fold and configuration, sorted by ``CELL_KEYS``.
 
-    ``status`` is ``ok`` or ``failed``; a failed cell has an ``error`` and no ``predictions``. ``seconds`` is
-    the reduction's CPU time, and ``selected`` a selector's columns: the cells of one unit share both.
+    ``status`` is ``ok`` or ``failed``; a failed cell has an ``error`` and no ``predictions``. ``scores`` has
+    a column per class, if they were kept, and ``probabilities`` says whether they are such. ``seconds`` is
+    the reduction's CPU time, and ``selected`` a selector's columns.
     """
     rows = []
     for spec, result in records:
@@ -177,6 +191,8 @@ def cells(records: Sequence[Record]) -> pd.DataFrame:
                     "status": "failed" if failed else "ok",
                     "error": cell.get("error", ""),
                     "predictions": None if failed else np.array(cell["predictions"]),
+                    "scores": np.array(cell["scores"]) if "scores" in cell else None,
+                    "probabilities": cell.get("probabilities", False),
                 }
             )
     return pd.DataFrame(rows).sort_values(CELL_KEYS, ignore_index=True)

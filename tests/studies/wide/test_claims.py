@@ -6,7 +6,6 @@ import pytest
 
 from widebench.data.microarrays import TASK_NAMES
 from widebench.evaluation.metrics import METRICS
-from widebench.methods import ids
 from widebench.studies.published import published
 from widebench.studies.wide import design as wide
 from widebench.studies.wide.claims import judge
@@ -28,7 +27,7 @@ def as_published(before, reducer, after, classifier):
 def scores():
     rows = [
         {"task": task, "repeat": 0, "fold": fold, **each._asdict(), "mcc": as_published(*each)}
-        for each in wide.configurations(wide.REDUCERS, ids("classifier"), full_grid=False)
+        for each in wide.configurations(None, None, full_grid=False)
         for task in TASK_NAMES
         for fold in (0, 1)
     ]

@@ -129,10 +129,14 @@ def _speed(r_at_full_width: WideResults | None) -> list[Part]:
     ]
 
 
-def judge(results: WideResults, in_r: WideResults | None, max_features: int | None = None) -> list[Claim]:
-    """The verdicts of one run. Where it is smaller than the paper's, each one's evidence says so."""
+def judge(
+    results: WideResults, in_r: WideResults | None, max_features: int | None = None, table: str | None = None
+) -> list[Claim]:
+    """The verdicts of one run. Where it is smaller than the paper's, or on a ``table``, each one says so."""
     limits = []
-    if len(results.tasks) < len(TASK_NAMES):
+    if table:
+        limits.append(f"on {table}, not on the paper's tasks")
+    elif len(results.tasks) < len(TASK_NAMES):
         limits.append(f"on only {len(results.tasks)} of the {len(TASK_NAMES)} tasks")
     if max_features:
         limits.append(f"on only the first {max_features} columns")
@@ -143,7 +147,7 @@ def judge(results: WideResults, in_r: WideResults | None, max_features: int | No
         "W4": _resampling(results),
         "W5": finalist_parts(results.finalists),
         "W6": _metrics_alike(results),
-        "W7": _speed(None if max_features else in_r),
+        "W7": _speed(None if max_features or table else in_r),
     }
     return [
         Claim(id, verdict(holds for holds, _ in found), "; ".join([*(text for _, text in found), *limits]))

@@ -37,6 +37,7 @@ def _beside(ranks: pd.DataFrame, table: pd.DataFrame, keys: list[str], metric: s
 @dataclass(frozen=True, eq=False)
 class WideResults:
     scores: pd.DataFrame
+    on_own_table: bool = False
 
     @cached_property
     def means(self) -> dict[str, pd.DataFrame]:
@@ -47,19 +48,20 @@ class WideResults:
     def tasks(self) -> list[str]:
         return list(self.means["mcc"].columns)
 
-    def _paper_pairs(self, metric: str) -> pd.DataFrame:
+    def paper_pairs(self, metric: str) -> pd.DataFrame:
+        """The mean scores of those of the paper's 90 pairs that ran."""
         means = self.means[metric]
-        reducers = set(published("wide_table4")["reducer"])
-        return means.loc[[before == after == NONE and id in reducers for before, id, after, _ in means.index]]
+        pairs = {(NONE, row.reducer, NONE, row.classifier) for row in published("wide_table4").itertuples()}
+        return means.loc[means.index.isin(pairs)]
 
     def table4(self, metric: str = "mcc") -> pd.DataFrame:
         """The paper's classifier and reducer pairs without resampling, ranked together, best first."""
-        return _beside(_ranked(self._paper_pairs(metric)), published("wide_table4"), PAIR, metric)
+        return _beside(_ranked(self.paper_pairs(metric)), published("wide_table4"), PAIR, metric)
 
     def table5(self, metric: str = "mcc") -> pd.DataFrame:
         """The reducers, ranked for each classifier."""
         return _beside(
-            _ranked(self._paper_pairs(metric), "classifier"), published("wide_table5"), PAIR, metric
+            _ranked(self.paper_pairs(metric), "classifier"), published("wide_table5"), PAIR, metric
         )
 
     def table6(self, metric: str = "mcc") -> pd.DataFrame:
@@ -91,7 +93,9 @@ class WideResults:
         plain = self.scores.query("resample_before == @NONE and reducer == @NONE and resample_after == @NONE")
         ours = plain.groupby(["task", "classifier"], as_index=False)["auc"].mean()
         theirs = published("wide_baseline_2022")[["task", "classifier", "auc"]]
-        table = ours.merge(theirs.rename(columns={"auc": "published_auc"}))
+        table = ours.merge(
+            theirs[: 0 if self.on_own_table else None].rename(columns={"auc": "published_auc"})
+        )
         return table.assign(error=table["auc"] - table["published_auc"])
 
     @cached_property

@@ -1,6 +1,6 @@
 """The wide-data study: 17 reducers against SVM-RFE."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -8,30 +8,43 @@ import pandas as pd
 
 from widebench import r
 from widebench.data.microarrays import TASK_NAMES, available_tasks, missing_sentences
+from widebench.data.readers import Table, TableSource, read_table
+from widebench.data.readers.table import WARNING
+from widebench.data.task import Task
+from widebench.errors import InputError
+from widebench.evaluation.catalogue import Catalogue, Methods
 from widebench.evaluation.metrics import METRICS, score_cells
-from widebench.evaluation.protocol import Configuration, Protocol
-from widebench.methods import ENGINES, ids, resolve
+from widebench.evaluation.protocol import Configuration, Protocol, splits
+from widebench.evaluation.steps import built_in
+from widebench.evaluation.tables import check_table
+from widebench.methods import ENGINES
 from widebench.names import choose
 from widebench.parity.engines import first_differing_cells
 from widebench.parity.engines_report import engines_answer, engines_section
 from widebench.parity.stages import TraceUnit
 from widebench.report.failures import failure_sentences, failures_section
-from widebench.report.page import Page, write_csv, write_page
-from widebench.runner.grid import CELL_KEYS, R_TIME_LIMIT, cells, grid_units
-from widebench.runner.run import Execution, StoredRun, open_run, read_run
+from widebench.report.page import Page, Section, Text, write_csv, write_page
+from widebench.runner.grid import CELL_KEYS, R_TIME_LIMIT, cells, grid_units, has_enough_rows, r_versions_of
+from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs, read_run
 from widebench.studies.wide import design as wide
 from widebench.studies.wide import report as sections
+from widebench.studies.wide.challengers import challengers, challengers_answer, challengers_section
 from widebench.studies.wide.claims import judge
 from widebench.studies.wide.results import WideResults
 
+_TABLES = (
+    *("scores", "claims", "ranks", "bayes", "baseline", "failures", "challengers", "table7"),
+    *(f"table{number}{suffix}" for number in "456" for suffix in ("", *(f"_{name}" for name in METRICS))),
+)
+
 
 @dataclass(frozen=True)
-class Settings:
+class ReplicateSettings:
     """The options of ``widebench replicate``. A list may be one string with commas; None is the paper's."""
 
     tasks: str | Sequence[str] | None = None
-    reducers: str | Sequence[str] | None = None
-    classifiers: str | Sequence[str] | None = None
+    reducers: Methods = None
+    classifiers: Methods = None
     engine: str = "native"
     variant: str = "rdimtools"
     seed: int = 0
@@ -40,44 +53,91 @@ class Settings:
     max_features: int | None = None
     full_grid: bool = False
     time_limit: float = R_TIME_LIMIT
+    positive: str | None = None
 
 
-def run_replicate(settings: Settings, out: Path, execution: Execution) -> Page:
-    """Run the study, or resume it, and write its results into ``out``."""
+def own_table(
+    source: TableSource | None, target: str | None, labels: TableSource | pd.Series | None, groups: str | None
+) -> Table | None:
+    """The table that takes the place of the study's tasks, if one is named."""
+    if source is not None:
+        return read_table(source, target=target, labels=labels, groups=groups)
+    if any(each is not None for each in (target, labels, groups)):
+        raise InputError("--target, --labels and --groups describe a FILE, and none is given.")
+    return None
+
+
+def run_replicate(
+    settings: ReplicateSettings,
+    out: Path,
+    execution: Execution,
+    table: Table | None = None,
+    inputs: Sequence[object] = (),
+    tell: Callable[[str], None] = lambda line: None,
+) -> Page:
+    """Run the study, or resume it, and write its results into ``out``. ``tell`` hears what is read."""
     (engine,) = choose([settings.engine], [*ENGINES, "both"], "engine")
     (variant,) = choose([settings.variant], ["rdimtools", "textbook"], "variant")
-    reducers = resolve(wide.REDUCERS if settings.reducers is None else settings.reducers, "reducer")
-    classifiers = resolve(
-        ids("classifier") if settings.classifiers is None else settings.classifiers, "classifier"
-    )
     protocol = Protocol(settings.seed, settings.repeats, width=settings.width, variant=variant)
-    tasks, missing = available_tasks(settings.tasks, None)
+    catalogue, reducers, classifiers = Catalogue(), None, None
+    if settings.reducers is not None:
+        reducers = catalogue.add(settings.reducers, "reducer", reserved=wide.REDUCERS)
+    if settings.classifiers is not None:
+        classifiers = catalogue.add(settings.classifiers, "classifier", reserved=wide.CLASSIFIERS)
+    configurations = wide.configurations(reducers, classifiers, settings.full_grid)
+
+    tasks, missing = _tasks(settings, table)
     if settings.max_features and all(task.X.shape[1] <= settings.max_features for task in tasks):
         settings = replace(settings, max_features=None)  # it cuts nothing, so the run is at full width
     tasks = [task.first_columns(settings.max_features) for task in tasks]
-    names = [task.name for task in tasks]
+    notes = [] if table is None else table.describe()
+    if table is not None and not _smote_can_run(tasks, protocol):
+        configurations = [each for each in configurations if "smote" not in each]
+        notes.append(f"{WARNING}a class is too small for SMOTE, so the strategies with it are left out.")
+    for line in notes:
+        tell(line)
     settings = replace(
-        settings, tasks=names, reducers=reducers, classifiers=classifiers, engine=engine, variant=variant
+        settings,
+        tasks=[task.name for task in tasks],
+        reducers=list(dict.fromkeys(each.reducer for each in configurations)),
+        classifiers=list(dict.fromkeys(each.classifier for each in configurations)),
+        engine=engine,
+        variant=variant,
     )
-
-    configurations = wide.configurations(reducers, classifiers, settings.full_grid)
-    with open_run(out, "replicate", asdict(settings), execution) as run:
-        units = {
-            name: grid_units(tasks, configurations, protocol, name, settings.time_limit)
-            for name in (ENGINES if engine == "both" else [engine])
-        }
-        if "r" in units:
-            run.versions.update(r.r_versions())
+    units = {
+        name: grid_units(tasks, configurations, protocol, name, settings.time_limit, catalogue)
+        for name in (ENGINES if engine == "both" else [engine])
+    }
+    protect_inputs(inputs, out, _TABLES)
+    with open_run(out, "replicate", asdict(settings) | {"table": table and table.name}, execution) as run:
+        run.versions.update(r_versions_of(unit for name in units for unit in units[name]))
         run.save("missing", missing)
+        run.save("notes", notes)
         records = [record for name in units for record in run.compute(name, units[name], tasks)]
         if engine == "both":
             differing = first_differing_cells(cells(records))
             partings = [
                 TraceUnit(row.task, protocol, Configuration(*row[:4]), row.repeat, row.fold, r.r_versions())
-                for row in differing.itertuples(index=False)
+                for row in differing[wide.in_the_paper(differing)].itertuples(index=False)
             ]
             run.compute("where they part", partings, tasks)
     return publish(read_run(out), out)
+
+
+def _tasks(settings: ReplicateSettings, table: Table | None) -> tuple[list[Task], dict[str, str]]:
+    if table is None:
+        if settings.positive is not None:
+            raise InputError("--positive describes a FILE, and none is given.")
+        return available_tasks(settings.tasks, None)
+    if settings.tasks is not None:
+        raise InputError("Give either a FILE or --tasks, not both.")
+    check_table(table, settings.positive)
+    return table.binary_tasks(settings.positive), {}
+
+
+def _smote_can_run(tasks: Sequence[Task], protocol: Protocol) -> bool:
+    smote = built_in("smote")
+    return all(has_enough_rows(task, made, smote) for task in tasks for made in splits(task, protocol))
 
 
 def _scope(stored: StoredRun, scores: pd.DataFrame) -> str:
@@ -88,28 +148,40 @@ def _scope(stored: StoredRun, scores: pd.DataFrame) -> str:
         "r": "the R engine",
         "both": "both engines (the tables are native)",
     }
+    data = settings.get("table") or f"{len(settings['tasks'])} of the {len(TASK_NAMES)} tasks"
     scope = (
-        f"This run: {len(settings['tasks'])} of the {len(TASK_NAMES)} tasks, {columns}, "
+        f"This run: {data}, {columns}, "
         f"{settings['repeats']} × 2 folds, the {settings['variant']} variant, {engines[settings['engine']]}."
     )
     implementations = sorted(scores["implementation"].dropna().unique())
     return f"{scope} R's SVM-RFE: {', '.join(implementations)}." if implementations else scope
 
 
+def scored(stored: StoredRun) -> pd.DataFrame:
+    return score_cells(cells([record for engine in ENGINES for record in stored.records(engine)]))
+
+
+def scores_table(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[[*CELL_KEYS, "status", *METRICS]]
+
+
 def publish(stored: StoredRun, out: Path) -> Page:
     """Write the scores, tables, figures and report of a stored run."""
-    scores = score_cells(cells([record for engine in ENGINES for record in stored.records(engine)]))
-    write_csv(scores[[*CELL_KEYS, "status", *METRICS]], out / "scores.csv")
-    by_engine = {engine: WideResults(part) for engine, part in scores.groupby("engine")}
+    scores, table, notes = scored(stored), stored.settings.get("table"), stored.saved("notes") or []
+    write_csv(scores_table(scores), out / "scores.csv")
+    by_engine = {engine: WideResults(part, bool(table)) for engine, part in scores.groupby("engine")}
     results = next(iter(by_engine.values()))
-    claims = judge(results, by_engine.get("r"), stored.settings["max_features"])
+    claims = judge(results, by_engine.get("r"), stored.settings["max_features"], table)
+    standings = challengers(results)
     both = len(by_engine) > 1
     traced = stored.records("where they part")
     partings = {Configuration(*spec["configuration"]): result["stage"] for spec, result in traced}
     page = Page(
         "Feature reduction against feature selection",
         [
+            *challengers_answer(standings),
             *sections.finalist_answer(results),
+            *(note for note in notes if note.startswith(WARNING)),
             *sections.agreement_answer(results),
             *([engines_answer(scores)] if both else []),
             _scope(stored, scores),
@@ -117,14 +189,17 @@ def publish(stored: StoredRun, out: Path) -> Page:
             *failure_sentences(scores),
         ],
         [
-            sections.claims_section(claims, headline=not stored.settings["max_features"]),
+            *([challengers_section(standings, results)] if len(standings) else []),
+            sections.claims_section(claims, headline=not (stored.settings["max_features"] or table)),
             sections.ranks_section(results),
+            *([] if len(standings) else [challengers_section(standings, results)]),
             sections.finalists_section(results),
             *([engines_section(scores, partings)] if both else []),
             sections.times_section(by_engine),
             sections.other_metrics_section(results),
             failures_section(scores),
             sections.method_notes(scores),
+            Section("What was read", [Text(note) for note in notes]),
         ],
     )
     write_page(page, out, stored.info)

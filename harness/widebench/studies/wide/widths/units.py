@@ -1,30 +1,20 @@
 """The two finalists on one fold, with SVM-RFE cut at several widths from a single ranking."""
 
-import re
 from dataclasses import asdict, dataclass
 
 from widebench.data.task import Task
 from widebench.errors import InputError
+from widebench.evaluation.catalogue import Catalogue
 from widebench.evaluation.finalists import FR_FINALIST, FS_FINALIST
-from widebench.evaluation.protocol import Protocol, split
-from widebench.evaluation.stages import Fold, Stages
+from widebench.evaluation.fitting import FittedStep
+from widebench.evaluation.protocol import Configuration, Protocol, split
+from widebench.evaluation.stages import Stages
+from widebench.evaluation.steps import parse_width
 from widebench.runner.unit import Json
 
 
 def parse_widths(text: str) -> tuple[str, ...]:
-    """A list of ``n`` (the training rows), shares of the features such as ``5%``, and counts."""
-    widths = tuple(dict.fromkeys(part.strip().lower() for part in text.split(",")))
-    for width in widths:
-        is_share = re.fullmatch(r"\d+(\.\d+)?%", width) and 0 < float(width[:-1]) <= 100
-        if not (width == "n" or is_share or re.fullmatch(r"[1-9]\d*", width)):
-            raise InputError(f"Cannot keep {width!r} features. Give n, a share up to 100%, or a count.")
-    return widths
-
-
-def features_kept(width: str, n_rows: int, n_features: int) -> int:
-    if width.endswith("%"):
-        return max(1, round(float(width[:-1]) / 100 * n_features))
-    return min(n_rows if width == "n" else int(width), n_features)
+    return tuple(dict.fromkeys(map(parse_width, text.split(","))))
 
 
 @dataclass(frozen=True)
@@ -41,14 +31,14 @@ class WidthUnit:
         return asdict(self) | {"protocol": self.protocol.of_one_fold()}
 
     def compute(self, task: Task) -> Json:
-        stages = Stages(task, self.protocol, split(task, self.protocol, self.repeat, self.fold), "native")
-        data = stages.standardise()
-        fr = stages.classify(FR_FINALIST.classifier, stages.reduce(FR_FINALIST.reducer, data)[0])
-        data = stages.resample(FS_FINALIST.resample_before, "resample_before", data)
-        ranking = stages.reduce(FS_FINALIST.reducer, data)[1].ranking_
-        fs = {}
-        for width in self.widths:
-            kept = ranking <= features_kept(width, *data.X_train.shape)
-            cut = Fold(data.X_train[:, kept], data.y_train, data.X_test[:, kept])
-            fs[width] = stages.classify(FS_FINALIST.classifier, cut)
-        return {"truth": task.y[stages.split.test], "fr": fr, "fs": fs}
+        stages = Stages(task, self.protocol, split(task, self.protocol, self.repeat, self.fold))
+        catalogue, latest = Catalogue(), list[FittedStep]()
+
+        def predicted(configuration: Configuration) -> object:
+            latest[:] = stages.fit(catalogue.pipeline(configuration), latest)
+            if latest[-1].prediction is None:
+                raise InputError(f"{configuration} failed on {task.name}: {latest[-1].error}")
+            return latest[-1].prediction.labels
+
+        fs = {width: predicted(FS_FINALIST._replace(reducer=f"svmrfe@{width}")) for width in self.widths}
+        return {"truth": task.y[stages.split.test], "fr": predicted(FR_FINALIST), "fs": fs}

@@ -14,7 +14,7 @@ from widebench.studies.wide.widths.units import WidthUnit, parse_widths
 
 
 @dataclass(frozen=True)
-class Settings:
+class WidthsSettings:
     """The options of ``widebench widths``."""
 
     tasks: str | Sequence[str] | None = None
@@ -25,7 +25,7 @@ class Settings:
     max_features: int | None = None
 
 
-def run_widths(settings: Settings, out: Path, execution: Execution) -> Page:
+def run_widths(settings: WidthsSettings, out: Path, execution: Execution) -> Page:
     widths = parse_widths(settings.keep)
     tasks, missing = available_tasks(settings.tasks, settings.max_features)
     protocols = [Protocol(settings.seed + offset, settings.repeats) for offset in range(settings.seeds)]

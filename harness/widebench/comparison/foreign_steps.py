@@ -1,0 +1,90 @@
+"""Saving fitted estimators that are more than plain arrays, through skops and so without pickle."""
+
+import inspect
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from widebench.errors import InputError
+from widebench.evaluation.own_methods import FILE_MODULE, load
+
+Trust = str | Iterable[Any]
+
+# Estimators that run widebench's code alone. A step made of a user's R source is not among them.
+_OURS = (
+    "reduction",
+    "selection",
+    "resampling",
+    "classification",
+    "preprocessing",
+    "r.estimators",
+    "r.reducers",
+)
+
+
+def dump(estimator: Any) -> bytes:
+    from skops import io  # slow to import, and most pipelines do not need it
+
+    return io.dumps(estimator)
+
+
+def why_unsavable(estimator: Any) -> str:
+    """Empty if the fitted estimator can be saved and loaded again."""
+    from skops import io
+
+    try:
+        saved = dump(estimator)
+        io.loads(saved, trusted=io.get_untrusted_types(data=saved))
+    except Exception as error:  # skops has no one exception for what it cannot handle
+        return f"{type(error).__name__}: {error}".rstrip(".")
+    return ""
+
+
+def restore(saved: Sequence[bytes], trust: Trust) -> list[Any]:
+    """The estimators, if every type in them is scikit-learn's, widebench's or named in ``trust``."""
+    if not saved:
+        return []
+    from skops import io
+
+    named = list(dict.fromkeys(name for each in saved for name in io.get_untrusted_types(data=each)))
+    trusted = {*_our_types(), *map(_type_name, trust.split(",") if isinstance(trust, str) else trust)}
+    if unknown := [name for name in named if name not in trusted]:
+        needed = ",".join(_reference(name) for name in named if name not in set(_our_types()))
+        in_r = " It holds R source too." if any("RFunction" in name for name in unknown) else ""
+        raise InputError(
+            f"This pipeline runs code that is neither widebench's nor known to be safe.{in_r} "
+            f"If you trust it, say so: --trust {needed} (in Python, trust=)."
+        )
+    try:
+        return [io.loads(each, trusted=named) for each in saved]
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"This pipeline needs code that cannot be found here: {error}.") from error
+
+
+def _our_types(base: type = BaseEstimator) -> Iterator[str]:
+    for each in base.__subclasses__():
+        if each.__module__.startswith(tuple(f"widebench.{package}" for package in _OURS)):
+            yield f"{each.__module__}.{each.__name__}"
+        yield from _our_types(each)
+
+
+def _type_name(given: Any) -> str:
+    """skops' name of a trusted class or function. One that lives in a file is loaded from there."""
+    if isinstance(given, str | os.PathLike):
+        reference = os.fspath(given).strip()
+        if not reference.rpartition(":")[0].endswith(".py"):
+            return reference.replace(":", ".")
+        given = load(reference)
+    named = given if inspect.isclass(given) or inspect.isroutine(given) else type(given)
+    return f"{named.__module__}.{named.__name__}"
+
+
+def _reference(type_name: str) -> str:
+    module, _, name = type_name.rpartition(".")
+    return (
+        f"{module.removesuffix(FILE_MODULE)}.py:{name}"
+        if module.endswith(FILE_MODULE)
+        else f"{module}:{name}"
+    )

@@ -1,0 +1,116 @@
+"""``widebench.replicate``."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from widebench.data.readers import TableSource
+from widebench.evaluation.catalogue import Methods
+from widebench.runner.grid import R_TIME_LIMIT
+from widebench.runner.run import Execution, read_run
+from widebench.studies.wide.challengers import COLUMNS
+from widebench.studies.wide.workflow import ReplicateSettings, own_table, run_replicate, scored, scores_table
+
+
+@dataclass(frozen=True, repr=False)
+class ReplicateResult:
+    """What `replicate` found. Printing it gives the answer in words.
+
+    Attributes
+    ----------
+    challengers, claims, ranks, bayes, scores : DataFrame
+        As the CSV files of these names. ``challengers`` is empty if only the paper's methods ran.
+    tables : dict of DataFrame
+        Every table of the report, such as ``"table4"``.
+    answer : list of str
+    """
+
+    challengers: pd.DataFrame
+    claims: pd.DataFrame
+    ranks: pd.DataFrame
+    bayes: pd.DataFrame
+    scores: pd.DataFrame
+    tables: dict[str, pd.DataFrame]
+    answer: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.answer)
+
+
+def replicate(
+    data: TableSource | None = None,
+    target: str | None = None,
+    *,
+    labels: TableSource | pd.Series | None = None,
+    groups: str | None = None,
+    positive: str | None = None,
+    tasks: str | Sequence[str] | None = None,
+    reducers: Methods = None,
+    classifiers: Methods = None,
+    engine: str = "native",
+    variant: str = "rdimtools",
+    repeats: int = 5,
+    width: int | None = None,
+    max_features: int | None = None,
+    full_grid: bool = False,
+    time_limit: float = R_TIME_LIMIT,
+    seed: int = 0,
+    jobs: int = -1,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> ReplicateResult:
+    """Run the study of feature reduction against feature selection, with your methods or on your table.
+
+    Parameters
+    ----------
+    data, target, labels, groups, positive : optional
+        Your own table in place of the study's tasks, as for `compare`.
+    tasks : str or list of str, optional
+        By default all 14.
+    reducers, classifiers : str, estimator, list or dict, optional
+        Ids, chains such as ``"svmrfe+mmc"``, estimators, ``"file.py:Name"`` or ``"file.R"``. A dict names
+        them. A list with none of the paper's methods is ranked against the whole paper.
+    engine : {"native", "r", "both"}
+    variant : {"rdimtools", "textbook"}
+        The reducers as R computes them, or as published.
+    repeats : int
+        Of 2-fold cross-validation.
+    width, max_features : int, optional
+        A built-in reducer's output columns; how many of the first input columns to use.
+    full_grid : bool
+        All seven resampling strategies for every pair, not for the finalists alone.
+    time_limit : float
+        Seconds for one call to R.
+    seed, jobs, scheduler
+        Results depend on the seed, never on the worker processes or on the Dask scheduler's address.
+    out : path, optional
+        A folder for the report, in which a run resumes. Without it, no file is left.
+
+    Examples
+    --------
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> result = replicate(
+    ...     tasks="Colon", reducers=["mmc", SelectKBest()], classifiers="knn", repeats=1, jobs=1
+    ... )
+    >>> result.challengers[["reducer", "classifier", "paper_pairs"]].to_numpy().tolist()
+    [['SelectKBest', 'knn', 1]]
+    """
+    settings = ReplicateSettings(
+        *(tasks, reducers, classifiers, engine, variant, seed, repeats, width, max_features, full_grid),
+        time_limit=time_limit,
+        positive=positive,
+    )
+    table = own_table(data, target, labels, groups)
+    with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
+        page = run_replicate(settings, Path(folder), Execution(jobs, scheduler), table, inputs=[data, labels])
+        scores = scores_table(scored(read_run(Path(folder))))
+    tables = {each.name: each.frame for each in page.tables}
+    challengers = tables.get("challengers", pd.DataFrame(columns=COLUMNS))
+    return ReplicateResult(
+        challengers, tables["claims"], tables["ranks"], tables["bayes"], scores, tables, list(page.answer)
+    )
