@@ -100,7 +100,9 @@ def test_the_r_engine_agrees_with_the_ports_and_its_winner_predicts():
         widebench.compare(samples(0), out="out", engine=engine, **ONE | named) for engine in ("native", "r")
     )
     pd.testing.assert_frame_equal(native.leaderboard, in_r.leaderboard)
-    pd.testing.assert_frame_equal(native.features, in_r.features)
+    # Not FSCORE's choice: the native engine computes the textbook's score here, and R its own.
+    chosen = [each.features.set_index("feature")["SVM-RFE"].loc[lambda s: s > 0] for each in (native, in_r)]
+    assert chosen[0].to_dict() == chosen[1].to_dict() != {}
     assert '"e1071"' in Path("out/run.json").read_text()
     pipeline = widebench.load_pipeline("out")
     assert type(pipeline.detectors[0].steps[-1]).__name__ == "RClassifier"

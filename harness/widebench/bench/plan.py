@@ -15,7 +15,7 @@ PORTS = [id for id, method in METHODS.items() if method.r is not None]
 
 
 @dataclass(frozen=True)
-class Part:
+class Benchmark:
     """Methods on the first fold of one task, cut to at most ``rows`` training rows and ``columns``."""
 
     title: str
@@ -32,11 +32,11 @@ def _of_kind(kind: str) -> list[str]:
 
 
 PARTS = {
-    "reducers": Part("Reducers", "Colon", _of_kind("reducer")),
-    "svmrfe": Part("SVM-RFE against RFE", "Lung_1", ["svmrfe"], ["sklearn"], rows=50, columns=3000),
-    "resamplers": Part("Resamplers", "Lung_1", _of_kind("resampler"), rows=101),
-    "classifiers": Part("Classifiers", "Lung_1", _of_kind("classifier"), rows=101),
-    "scaling": Part("Ten times the width", "Lung_1", PORTS, [], rows=100, widenings=(1, WIDENING)),
+    "reducers": Benchmark("Reducers", "Colon", _of_kind("reducer")),
+    "svmrfe": Benchmark("SVM-RFE against RFE", "Lung_1", ["svmrfe"], ["sklearn"], rows=50, columns=3000),
+    "resamplers": Benchmark("Resamplers", "Lung_1", _of_kind("resampler"), rows=101),
+    "classifiers": Benchmark("Classifiers", "Lung_1", _of_kind("classifier"), rows=101),
+    "scaling": Benchmark("Ten times the width", "Lung_1", PORTS, [], rows=100, widenings=(1, WIDENING)),
 }
 
 
