@@ -58,7 +58,7 @@ load_package <- function(package) {
 }
 
 installed_versions <- function(packages) {
-  installed <- Filter(function(package) nzchar(system.file(package = package)), packages)
+  installed <- Filter(function(package) nzchar(system.file(package = package)), as.character(packages))
   versions <- sapply(installed, utils::packageDescription, fields = "Version", simplify = FALSE)
   c(list(R = as.character(getRversion())), versions)
 }

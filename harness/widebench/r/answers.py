@@ -1,0 +1,52 @@
+"""A call of a user's R function on whole values, and R's answer to it."""
+
+import re
+import warnings
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from widebench.r.value import NULL, RValue
+from widebench.r.worker import RError, RWarning
+
+_PACKAGE = re.compile(r"""([A-Za-z][\w.]*)(?=::)|(?:library|require|Namespace)\(\s*["']?([A-Za-z][\w.]*)""")
+
+
+@dataclass(frozen=True)
+class Question:
+    """All that decides R's answer. `arguments` is a list, whose names are the parameters' if it has any."""
+
+    source: str
+    arguments: RValue
+    seed: int
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A value or an error, with the versions of R and of the packages that the source names."""
+
+    value: RValue = NULL
+    error: str = ""
+    warnings: tuple[str, ...] = ()
+    versions: dict[str, str] = field(default_factory=dict)
+    seconds: float = np.nan
+
+
+def ask_r(question: Question) -> Answer:
+    """Raises RError only if R does not start. An error, crash or hang of the function is an answer."""
+    from widebench.r.session import call, r_seed, seconds_used  # A replay does without what these import.
+
+    packages = tuple(sorted({one or other for one, other in _PACKAGE.findall(question.source)}))
+    versions = {name: version for name, (version,) in call("installed_versions", packages).items()}
+    value, error, before = NULL, "", seconds_used()
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always", RWarning)
+        try:
+            packed = call(
+                "call_on_values", question.source, question.arguments.packed(), r_seed(question.seed)
+            )
+            value = RValue.unpacked(packed)
+        except RError as failure:
+            error = str(failure) or "R stopped without a message."
+    said = tuple(str(each.message) for each in heard if each.category is RWarning)
+    return Answer(value, error, said, versions, seconds_used() - before)
