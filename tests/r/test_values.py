@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from scipy import sparse
 
+from widebench import r
 from widebench.errors import InputError
 from widebench.r.answers import Question, ask_r
 from widebench.r.from_python import from_python
@@ -105,6 +107,17 @@ def test_into_a_recording_and_back(value):
     assert_same(to_python(stored), value)
 
 
+@pytest.mark.r
+def test_evaluate_takes_and_returns_tables():
+    frame = pd.DataFrame({"x": [1.5, np.nan], "g": pd.Categorical(["b", None]), "s": ["u", None]})
+    assert_same(r.evaluate("function(all) all$frame", {"frame": frame}), frame)
+    assert r.evaluate("identity", frame["g"].array) == ["b", None]
+    assert r.evaluate("sum", [1, None], r_arguments={"na.rm": True}).tolist() == [1]
+    named = "function() c(a = NA, b = NaN)"
+    assert np.isnan(r.evaluate(named)).tolist() == [True, True]
+    assert cells(r.evaluate(named, whole=True)[["a", "b"]]) == [None, "NaN"]
+
+
 def test_values_that_r_tells_apart_have_other_digests():
     values = [1, 1.0, True, "1", [1, 1], (1,), {"a": 1}, {"b": 1}, np.nan, pd.NA, None, [[1]], "", ["", ""]]
     assert len({from_python(value).digest() for value in values}) == len(values)
@@ -123,6 +136,7 @@ def test_values_that_r_tells_apart_have_other_digests():
         (2**70, "2^70"),
         ([[1, 2, 3], [4, 5, 6]], "rbind(1:3, 4:6)"),
         ([np.ones(1), np.ones(1)], "list(1, 1)"),
+        (sparse.eye_array(2), "diag(2)"),
         ([1.0, "a"], 'list(1, "a")'),
         ({"a": None, "b": {"c": range(1, 3)}}, "list(a = NULL, b = list(c = 1:2))"),
         (pd.Series([1.5], ["a"]), "c(a = 1.5)"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from widebench.r.session import call, r_seed, seconds_used
 from widebench.r.value import NULL, RValue
 from widebench.r.worker import RError, RWarning
 
@@ -34,8 +35,6 @@ class Answer:
 
 def ask_r(question: Question) -> Answer:
     """Raises RError only if R does not start. An error, crash or hang of the function is an answer."""
-    from widebench.r.session import call, r_seed, seconds_used  # A replay does without what these import.
-
     packages = tuple(sorted({one or other for one, other in _PACKAGE.findall(question.source)}))
     versions = {name: version for name, (version,) in call("installed_versions", packages).items()}
     value, error, before = NULL, "", seconds_used()
@@ -43,7 +42,7 @@ def ask_r(question: Question) -> Answer:
         warnings.simplefilter("always", RWarning)
         try:
             packed = call(
-                "call_on_values", question.source, question.arguments.packed(), r_seed(question.seed)
+                "call_in_isolation", question.source, question.arguments.packed(), r_seed(question.seed)
             )
             value = RValue.unpacked(packed)
         except RError as failure:

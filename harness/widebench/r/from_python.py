@@ -1,12 +1,13 @@
 """Python's values as R's."""
 
 import datetime
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from widebench.errors import InputError
 from widebench.r.value import NULL, RValue
@@ -21,11 +22,21 @@ _KINDS = {
 }
 
 
+def argument_list(arguments: Sequence[Any], named: Mapping[str, Any] | None = None) -> RValue:
+    """A call's arguments as the list that ``do.call`` takes."""
+    if not isinstance(named, Mapping | None):
+        raise InputError(f"r_arguments is a dict from the R function's parameters to values, not {named!r}.")
+    if not named:
+        return _list(arguments, "arguments")
+    values = [*_list(arguments, "arguments").elements, *from_python(named, "r_arguments").elements]
+    return RValue.of("list", values).having({"names": _text([""] * len(arguments) + [*named], "r_arguments")})
+
+
 def from_python(value: Any, where: str = "the value") -> RValue:
     """The R value that stands for `value`. Raises InputError, naming the part, for what cannot cross."""
     if value is None:
         return NULL
-    if hasattr(value, "_asdict"):
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
         value = value._asdict()
     elif is_dataclass(value) and not isinstance(value, type):
         value = {each.name: getattr(value, each.name) for each in fields(value)}
@@ -46,6 +57,10 @@ def from_python(value: Any, where: str = "the value") -> RValue:
         return _sequence(list(value), where)
     if _is_na(value) or _kind(value):
         return _objects([value], where)
+    if issparse(value):
+        return _array(value.toarray(), where)
+    if hasattr(value, "__array__") and not isinstance(value, type | np.generic):
+        return _array(np.asarray(value), where)
     raise InputError(
         f"{where} is a {type(value).__name__}, which cannot cross to R. Give numbers, text, dates, NumPy "
         "arrays, pandas tables, or lists and dicts of these."

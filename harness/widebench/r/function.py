@@ -1,7 +1,10 @@
 """A user's R function as an estimator of the same kind as the port beside it."""
 
+import os
+import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -10,7 +13,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
+from widebench.r.from_python import argument_list
 from widebench.r.session import evaluate
+
+_FILE = re.compile(r"[^\n(){}#]+\.[Rr]")
 
 
 class _Fold(Protocol):
@@ -28,10 +34,25 @@ class RFunction:
 
     ``X`` and ``X_test`` are matrices, and ``y`` holds integer class codes from 0. Beside a classifier it
     returns the test rows' codes, as numbers or a factor; beside a transformer ``list(train = , test = )``;
-    beside a resampler ``list(X = , y = )``.
+    beside a resampler ``list(X = , y = )``. It also gets `arguments`, by name.
     """
 
     source: str
+    arguments: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def of(cls, function: "str | os.PathLike[str] | RFunction", arguments: Any = None) -> "RFunction":
+        """From source, a function's name, an ``.R`` file or an `RFunction`, with further named arguments."""
+        if isinstance(function, os.PathLike) or (isinstance(function, str) and _FILE.fullmatch(function)):
+            function = cls.read(Path(function))
+        elif isinstance(function, str):
+            function = cls(function)
+        elif not isinstance(function, RFunction):
+            raise InputError(
+                f"Give the R function as source or as an .R file, not as a {type(function).__name__}."
+            )
+        argument_list((), arguments)
+        return replace(function, arguments={**function.arguments, **(arguments or {})})
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
@@ -54,7 +75,9 @@ class _OnFold(BaseEstimator):
 
     def _call(self) -> Any:
         fold = (self.data.X_train, self.data.y_train, self.data.X_test)
-        return evaluate(self.function.source, *fold, random_state=self.seed)
+        return evaluate(
+            self.function.source, *fold, random_state=self.seed, r_arguments=self.function.arguments
+        )
 
     def _pair(self, first: str, second: str) -> tuple[Any, Any]:
         value = self._call()

@@ -4,13 +4,16 @@ import atexit
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
 from widebench.compat.rng import Seed, integer_seed
+from widebench.r.from_python import argument_list
 from widebench.r.h2o import LOOPBACK, start_h2o
+from widebench.r.to_python import to_plain, to_python
+from widebench.r.value import RValue
 from widebench.r.worker import RCrash, RError, RWarning, Worker
 
 DEFAULT_TIME_LIMIT = 1800.0
@@ -74,13 +77,24 @@ def r_seed(random_state: Seed) -> int:
     return (integer_seed(random_state) + 2**31) % 2**32 - 2**31
 
 
-def evaluate(function: str, *arguments: Any, random_state: Seed = 0) -> Any:
+def evaluate(
+    function: str,
+    *arguments: Any,
+    random_state: Seed = 0,
+    r_arguments: Mapping[str, Any] | None = None,
+    whole: bool = False,
+) -> Any:
     """Call your own R function, given as source, after ``set.seed(random_state)``.
 
-    Arrays arrive as vectors and matrices. A numeric result returns as an array, a character vector or
-    factor as a list of strings, and a named list as a dict.
+    Arrays arrive as vectors and matrices, tables as data frames and dicts as named lists. `r_arguments` go
+    by name. A numeric result returns as an array, a character vector or factor as a list of strings, a data
+    frame as a DataFrame and a named list as a dict. With `whole`, vectors and matrices too keep their names
+    and levels, and NA is masked, not NaN.
     """
-    return call("call_source", function, arguments, r_seed(random_state))
+    packed = call(
+        "call_packed", function, argument_list(arguments, r_arguments).packed(), r_seed(random_state)
+    )
+    return (to_python if whole else to_plain)(RValue.unpacked(packed))
 
 
 @contextmanager

@@ -34,6 +34,19 @@ def to_python(value: RValue) -> Any:
     return _series(value, index)
 
 
+def to_plain(value: RValue) -> Any:
+    """Outside a data frame, numbers as a bare array with NaN for NA, and text as a list."""
+    if value.type == "NULL" or value.inherits("data.frame"):
+        return to_python(value)
+    if value.type == "list":
+        items, names = list(map(to_plain, value.elements)), value.attribute("names")
+        return items if names is None else dict(zip(names, items, strict=True))
+    if value.type == "character" or value.inherits("factor"):
+        return np.where(value.na, np.array(None), elements_of(value)).tolist()
+    flat = np.where(value.na, np.nan, value.elements) if value.na.any() else value.elements
+    return np.ascontiguousarray(flat.reshape(value.shape, order="F"))
+
+
 def elements_of(value: RValue) -> np.ndarray:
     """The elements as what they stand for: a factor's labels, and dates as NumPy's."""
     if value.inherits("factor"):

@@ -49,7 +49,21 @@ call_source <- function(source, arguments, seed) {
   user_function <- eval(parse(text = source, keep.source = FALSE), new.env(parent = globalenv()))
   if (!is.function(user_function)) stop("the R source must end with a function, or with a function's name")
   set.seed(seed)
-  do.call(function(...) user_function(...), arguments)
+  do.call(function(...) user_function(...), wanted_by(user_function, arguments))
+}
+
+# A fold goes by name to a function that needs no other arguments, and else by position. Either way the function may
+# leave out what it does not use.
+wanted_by <- function(user_function, arguments) {
+  fold <- c("X", "y", "X_test")
+  if (!identical(names(arguments)[1:3], fold)) return(arguments)
+  extra <- arguments[-(1:3)]
+  parameters <- as.list(formals(args(user_function)))
+  needed <- setdiff(names(Filter(function(default) identical(default, quote(expr = )), parameters)), names(extra))
+  if ("X" %in% names(parameters) && all(needed %in% c(fold, "..."))) {
+    return(c(arguments[intersect(fold, names(parameters))], extra))
+  }
+  c(unname(arguments[seq_len(if ("..." %in% needed) 3 else min(length(needed), 3))]), extra)
 }
 
 load_package <- function(package) {

@@ -49,14 +49,15 @@ kept_attributes <- function(value) {
   kept
 }
 
-# A user's function on whole values. Its options and attached packages end with it, so that no answer depends on
-# the calls before it.
-call_on_values <- function(source, arguments, seed) {
+call_packed <- function(source, arguments, seed) pack(call_source(source, unpack(arguments), seed))
+
+# The function's options and attached packages end with it, so that no answer depends on the calls before it.
+call_in_isolation <- function(source, arguments, seed) {
   attached <- search()
   settings <- options()
   on.exit({
     options(settings[!mapply(identical, settings, options()[names(settings)])])
     for (name in setdiff(search(), attached)) suppressWarnings(detach(name, character.only = TRUE, force = TRUE))
   })
-  pack(call_source(source, unpack(arguments), seed))
+  call_packed(source, arguments, seed)
 }
