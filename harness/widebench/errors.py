@@ -13,6 +13,10 @@ class StoreError(InputError):
     """A result store that cannot be opened or written."""
 
 
+class UnfinishedRunWarning(UserWarning):
+    """A folder's results are from an earlier run, as a later one did not finish."""
+
+
 class NoiseWarning(UserWarning):
     """A method whose output on this input is decided by rounding error."""
 

@@ -14,7 +14,7 @@ from widebench.errors import InputError
 from widebench.methods import NONE
 from widebench.names import choose
 from widebench.report.page import Page, write_page
-from widebench.runner.run import Execution, StoredRun, open_run, read_run
+from widebench.runner.run import Execution, StoredRun, open_run
 
 
 def run_bench(
@@ -44,7 +44,7 @@ def run_bench(
         "seed": seed,
         "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
     }
-    with open_run(out, "bench", settings, execution) as run:
+    with open_run(out, "bench", settings, execution, publish) as run:
         run.save("heavy_imports", heavy_imports("-m", "widebench", "--help"))
         r_versions = {}
         if "r" in rivals and any("r" in PARTS[name].against for name in part_names):
@@ -57,7 +57,7 @@ def run_bench(
         for name in part_names:
             task = load_task(PARTS[name].task).first_columns(max_features)
             run.compute(name, timings(name, ids, rivals, seed, r_limit, r_versions), [task])
-    return publish(read_run(out), out)
+    return run.published
 
 
 def publish(stored: StoredRun, out: Path) -> Page:

@@ -1,6 +1,8 @@
 """The ``widebench`` command. Exit status: 0 done, 1 a check failed, 2 bad input."""
 
 import errno
+import io
+import logging
 import sys
 from typing import Annotated
 
@@ -41,6 +43,9 @@ def _widebench(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a letter of a user's name
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it does without a folder for its cache
     try:
         app()
     except (InputError, OSError) as error:

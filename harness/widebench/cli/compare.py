@@ -61,15 +61,15 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the pipeline that suits your table, and how well it will really do."""
-    from widebench.comparison.report import TABLES
-    from widebench.comparison.workflow import Plan, example_table, publish, read_tables, run_compare
-    from widebench.runner.run import Execution, protect_inputs, read_run
+    from widebench.comparison.workflow import Plan, example_table, read_tables, run_compare
+    from widebench.runner.result_names import table_names
+    from widebench.runner.run import Execution, protect_inputs
 
     if example and (files or target or labels or groups):
         raise InputError("--example brings its own table: give no FILE, --target, --labels or --groups.")
     execution = Execution(jobs, scheduler, progress=True)
     tables = [example_table(example)] if example else read_tables(files or [], target, labels or [], groups)
-    protect_inputs([*(files or []), *(labels or [])], out, TABLES)
+    protect_inputs([*(files or []), *(labels or [])], out, table_names("compare"))
     plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed, engine)
-    run_compare(tables, plan, out, execution, tell=say)
-    show_page(publish(read_run(out), out), out)
+    _, page = run_compare(tables, plan, out, execution, tell=say)
+    show_page(page, out)

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from widebench.cli.console import say, show_page
-from widebench.errors import StoreError
 
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of a run.")]
 _HOMES = {
@@ -22,22 +21,27 @@ _HOMES = {
 
 def report(folder: RunFolder) -> None:
     """Write a run's tables, figures and report again from its store."""
-    from widebench.runner.run import lock, read_run
+    from widebench.runner.folder import lock, replacing, unfinished_run
+    from widebench.runner.run import read_run, require_store
 
-    stored = read_run(folder)
+    require_store(folder)
+    warning = unfinished_run(folder)
     with lock(folder):
-        show_page(
-            import_module(f"widebench.{_HOMES[stored.command]}.workflow").publish(stored, folder), folder
-        )
+        stored = read_run(folder)
+        with replacing(folder, stored.command) as staging:
+            page = import_module(f"widebench.{_HOMES[stored.command]}.workflow").publish(stored, staging)
+    show_page(page, folder)
+    if warning:
+        say(f"Warning: {warning}", error=True)
 
 
 def recover(folder: RunFolder) -> None:
     """Save the intact results of a damaged store, so that its run can resume."""
     from widebench.runner import store
-    from widebench.runner.run import lock
+    from widebench.runner.folder import lock
+    from widebench.runner.run import require_store
 
-    if not (folder / store.STORE_FILE).is_file():
-        raise StoreError(f"{folder} holds no {store.STORE_FILE}.")
+    require_store(folder)
     with lock(folder):
         count, damaged = store.recover(folder)
     say(f"Saved {count} intact entries. The old file is now {damaged}. Run the command again to resume.")

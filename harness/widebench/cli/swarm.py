@@ -47,9 +47,9 @@ def swarm(
     from widebench.data.readers import read_table
     from widebench.data.uci import CATALOGUE
     from widebench.names import choose
+    from widebench.runner.result_names import table_names
     from widebench.runner.run import Execution, protect_inputs
     from widebench.studies.swarm.design import NESTED, PROTOCOLS, RANDOM, SWARMS, SwarmDesign
-    from widebench.studies.swarm.report import USER_TABLES
     from widebench.studies.swarm.workflow import run_swarm, run_swarm_on_table
 
     if file is None and (target is not None or labels is not None):
@@ -72,7 +72,7 @@ def swarm(
         page = run_swarm(CATALOGUE if datasets is None else datasets, design, out, execution)
     else:
         table = read_table(file, target=target, labels=labels)
-        protect_inputs([file, labels], out, USER_TABLES)
+        protect_inputs([file, labels], out, table_names("swarm"))
         for line in table.describe():
             say(line)
         page = run_swarm_on_table(table, design, out, execution)

@@ -1,7 +1,7 @@
 """One configuration, fitted on all of a table's samples, and applied to new ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from widebench.data.readers import NewSamples, Table, TableSource, read_samples
+from widebench.data.readers import NewSamples, Reading, Table, TableSource, read_samples
 from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation.fitting import FittedStep, as_matrix
@@ -47,6 +47,8 @@ class FittedPipeline:
     feature_names : list of str
         What a new table must hold, in any order.
     classes : list of str
+    reading : Reading
+        How that table was read. New samples are read alike.
     """
 
     table: str
@@ -54,6 +56,11 @@ class FittedPipeline:
     feature_names: list[str]
     classes: list[str]
     detectors: Sequence[Detector]
+    reading: Reading = field(default_factory=Reading)
+
+    def read(self, source: TableSource) -> NewSamples:
+        """New samples, from the same worksheet and the same kind of columns as the training table's."""
+        return read_samples(source, self.feature_names, self.reading)
 
     def predict(self, source: TableSource | NewSamples) -> pd.DataFrame:
         """The columns ``sample`` and ``prediction``, for the samples of a file or a DataFrame.
@@ -61,7 +68,7 @@ class FittedPipeline:
         Where each class was set against the rest, a column ``is_<class>`` holds each task's answer, and
         the prediction is ``undecided`` unless exactly one class claims the sample.
         """
-        samples = source if isinstance(source, NewSamples) else read_samples(source, self.feature_names)
+        samples = source if isinstance(source, NewSamples) else self.read(source)
         try:
             claims = {detector.positive: detector.detects(samples.X) for detector in self.detectors}
         except RError as error:
@@ -95,7 +102,9 @@ def fit_pipeline(
         detectors.append(
             Detector(name, [for_new_rows(each) for each in fitted if each.step.kind != "resampler"])
         )
-    return FittedPipeline(table.name, configuration, table.feature_names, list(table.class_counts), detectors)
+    return FittedPipeline(
+        table.name, configuration, table.feature_names, list(table.class_counts), detectors, table.reading
+    )
 
 
 def fit_on_all_rows(task: Task, steps: Pipeline, protocol: Protocol) -> list[FittedStep]:

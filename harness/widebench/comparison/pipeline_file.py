@@ -3,9 +3,11 @@
 import json
 import os
 import tokenize
+import warnings
 import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,12 @@ import numpy as np
 from widebench import __version__, classification, reduction
 from widebench.comparison import foreign_steps
 from widebench.comparison.pipeline import Detector, FittedPipeline
+from widebench.data.readers import Reading
 from widebench.data.readers.names import some
-from widebench.errors import InputError
+from widebench.errors import InputError, UnfinishedRunWarning
 from widebench.evaluation.protocol import Configuration
 from widebench.preprocessing.standardiser import Standardiser
+from widebench.runner.folder import unfinished_run
 from widebench.runner.unit import Json
 from widebench.selection.kept_columns import KeptColumns
 
@@ -76,6 +80,8 @@ def load_pipeline(
         ``"package.module:Name"``. A refusal lists those that are needed.
     """
     file = Path(path) / PIPELINE_FILE if Path(path).is_dir() else Path(path)
+    if file.name == PIPELINE_FILE and (unfinished := unfinished_run(file.parent)) and file.is_file():
+        warnings.warn(unfinished, UnfinishedRunWarning, stacklevel=2)
     if not file.is_file():
         raise InputError(f"{file} does not exist. Name the --out folder of a finished `widebench compare`.")
     try:
@@ -95,7 +101,7 @@ def load_pipeline(
     except _DAMAGE as error:
         raise InputError(
             f"{file} is damaged, or is not a saved pipeline ({type(error).__name__}: {error}). "
-            "Run `widebench compare` again to write it."
+            "Delete it, and run `widebench compare` again to write it."
         ) from None
     return pipeline
 
@@ -113,6 +119,7 @@ def _describe(pipeline: FittedPipeline, archive: zipfile.ZipFile) -> Json:
         "configuration": pipeline.configuration._asdict(),
         "feature_names": pipeline.feature_names,
         "classes": pipeline.classes,
+        "reading": asdict(pipeline.reading),
         "detectors": [
             {"positive": each.positive, "steps": [_describe_step(step, archive) for step in each.steps]}
             for each in pipeline.detectors
@@ -164,7 +171,10 @@ def _restore(saved: Json, archive: zipfile.ZipFile, trust: foreign_steps.Trust) 
         for each in saved["detectors"]
     ]
     configuration = Configuration(**saved["configuration"])
-    return FittedPipeline(saved["table"], configuration, saved["feature_names"], saved["classes"], detectors)
+    reading = Reading(**saved.get("reading", {}))
+    return FittedPipeline(
+        saved["table"], configuration, saved["feature_names"], saved["classes"], detectors, reading
+    )
 
 
 def _restore_step(saved: Json, archive: zipfile.ZipFile) -> Any:

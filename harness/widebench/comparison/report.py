@@ -17,8 +17,6 @@ from widebench.report.charts import GREY, PALETTE, heat_map, new_figure, plain
 from widebench.report.page import Block, Chart, Page, Section, Table, Text
 from widebench.runner.unit import Json
 
-OPTIONAL_TABLES = ("features", "timings", "failures")
-TABLES = ("shortlist", "leaderboard", "tasks", *OPTIONAL_TABLES)
 _FEW_SAMPLES = 10
 _SHORTLIST = 8
 

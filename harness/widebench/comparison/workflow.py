@@ -16,7 +16,7 @@ from widebench.comparison.grid import default_folds, grid, resampling_units
 from widebench.comparison.leaderboard import Ranking, rank
 from widebench.comparison.pipeline import FittedPipeline, fit_pipeline
 from widebench.comparison.pipeline_file import PIPELINE_FILE
-from widebench.comparison.report import OPTIONAL_TABLES, TABLES, answer, compare_page
+from widebench.comparison.report import answer, compare_page
 from widebench.comparison.saving import save_winner, unsavable_methods
 from widebench.data.microarrays import microarray
 from widebench.data.readers import Table, TableSource, read_table
@@ -29,6 +29,7 @@ from widebench.methods import ENGINES
 from widebench.names import choose
 from widebench.report.page import Page, write_page
 from widebench.runner.grid import cells, grid_units, r_versions_of
+from widebench.runner.result_names import table_names
 from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs, read_run
 from widebench.runner.store import to_json
 from widebench.runner.unit import Json
@@ -152,13 +153,13 @@ def compare(
     """
     tables = read_tables(_listed(data), target, _listed(labels), groups)
     if out is not None:
-        protect_inputs([*_listed(data), *_listed(labels)], Path(out), TABLES)
+        protect_inputs([*_listed(data), *_listed(labels)], Path(out), table_names("compare"))
     plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed, engine)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
-        pipelines = run_compare(tables, plan, Path(folder), Execution(jobs, scheduler), warn=_warn)
+        pipelines, _ = run_compare(
+            tables, plan, Path(folder), Execution(jobs, scheduler), warn=_warn, report=out is not None
+        )
         stored = read_run(Path(folder))
-    if out is not None:
-        publish(stored, Path(out))
     _, ranking, features = _analyse(stored)
     return CompareResult(ranking.leaderboard, ranking.summary, features, pipelines, stored.saved("notes"))
 
@@ -194,8 +195,9 @@ def run_compare(
     execution: Execution,
     tell: Callable[[str], None] = lambda line: None,
     warn: Callable[[str], None] = lambda line: None,
-) -> list[FittedPipeline]:
-    """Cross-validate into the store in ``out``, then fit and save the winner.
+    report: bool = True,
+) -> tuple[list[FittedPipeline], Page]:
+    """Cross-validate into the store in ``out``, fit and save the winner, and write the ``report``.
 
     ``tell`` hears every note as it arises, and ``warn`` those that a caller must not miss before the run.
     """
@@ -246,7 +248,7 @@ def run_compare(
         **{name: getattr(plan, name) for name in ("repeats", "folds", "width", "seed")},
         "engine": engine,
     }
-    with open_run(out, "compare", settings, execution) as run:
+    with open_run(out, "compare", settings, execution, publish if report else None) as run:
         run.versions.update(r_versions_of(units))
         done = cells(run.compute(_LABEL, units, tasks))
         for task, described in zip(tasks, about, strict=True):
@@ -255,11 +257,11 @@ def run_compare(
         run.save("tasks", about)
         best = rank(done, about, plan.seed).best
         pipelines = [fit_pipeline(table, best, steps[best], protocol, plan.positive) for table in tables]
-        unsaved = save_winner(pipelines, out / PIPELINE_FILE)
+        unsaved = save_winner(pipelines, run.folder / PIPELINE_FILE)
         for line in unsaved:
             tell(line)
         run.save("notes", notes + remarks + unsavable + unsaved)
-    return pipelines
+    return pipelines, run.published
 
 
 def publish(stored: StoredRun, out: Path) -> Page:
@@ -267,9 +269,6 @@ def publish(stored: StoredRun, out: Path) -> Page:
     done, ranking, features = _analyse(stored)
     (out / "summary.json").write_text(to_json(ranking.summary, indent=2) + "\n", encoding="utf-8")
     page = compare_page(stored.settings["tables"], stored.saved("notes"), done, ranking, features)
-    for name in OPTIONAL_TABLES:  # an earlier run in this folder may have written one that this run lacks
-        (out / f"{name}.csv").unlink(missing_ok=True)
-        (out / "latex" / f"{name}.tex").unlink(missing_ok=True)
     write_page(page, out, stored.info)
     return page
 

@@ -33,7 +33,7 @@ from widebench.parity.units import TrialUnit, source_digest
 from widebench.parity.verdicts import judge
 from widebench.r.session import DEFAULT_TIME_LIMIT
 from widebench.report.page import Page, write_page
-from widebench.runner.run import Execution, Run, StoredRun, open_run, read_run
+from widebench.runner.run import Execution, Run, StoredRun, open_run
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def run_parity(
     names = {"methods": [each.id for each in subjects], "tasks": [task.name for task in tasks]}
     recordings = Recordings({}, []) if settings.record or table else Recordings.load(recorded.RECORDINGS)
 
-    with open_run(out, "parity", asdict(replace(settings, folds=folds)) | names, execution) as run:
+    with open_run(out, "parity", asdict(replace(settings, folds=folds)) | names, execution, publish) as run:
         versions, run_r = (
             (recordings.versions, partial(recordings.replay, design=design))
             if settings.recorded
@@ -78,7 +78,7 @@ def run_parity(
     passed = all(check.passed for check in checks + drift)
     if settings.record and passed:
         Recordings.of(evidence.r, design, versions).save(recorded.RECORDINGS)
-    return publish(read_run(out), out), passed
+    return run.published, passed
 
 
 def _check_recording_options(settings: Settings, table: Table | None) -> None:

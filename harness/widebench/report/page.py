@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from widebench.report.tables import cell_text, is_numeric, latex, write_csv
+from widebench.runner.folder import STAGING, replacing
 
 __all__ = ["Chart", "Page", "Section", "Table", "Text", "write_csv", "write_page"]
 
@@ -79,7 +81,9 @@ class Page:
 def _svg(figure: Figure) -> bytes:
     content = io.BytesIO()
     # A fixed salt and no metadata, so that the same run gives the same bytes.
-    with mpl.rc_context({"svg.hashsalt": "widebench", "svg.fonttype": "none"}):
+    with mpl.rc_context({"svg.hashsalt": "widebench", "svg.fonttype": "none"}), warnings.catch_warnings():
+        # The text stays text, so the browser's fonts draw it, not Matplotlib's.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(content, format="svg", dpi=120, metadata=dict.fromkeys(["Date", "Creator", "Type"]))
     return content.getvalue()
 
@@ -97,15 +101,16 @@ def _setting_text(value: Any) -> str:
 
 def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     """Write ``report.html`` and its files. ``run_info`` is the content of ``run.json``."""
-    images, written = {}, []
+    if out.name != STAGING:  # outside a run, whose files are swapped in together when it ends
+        with replacing(out, run_info["command"], stale=["*.csv", "*.tex", "*.svg"]) as staging:
+            return write_page(page, staging, run_info)
+    images = {}
     for block in page.blocks:
         if isinstance(block, Table):
-            written += [f"{block.name}.csv", f"latex/{block.name}.tex"]
             _write(out / "latex" / f"{block.name}.tex", latex(block.frame).encode())
             ordered = block.frame.sort_values(list(block.keys)) if block.keys else block.frame
             write_csv(ordered, out / f"{block.name}.csv")
         elif isinstance(block, Chart):
-            written.append(f"figures/{block.name}.svg")
             svg = _svg(block.figure)
             _write(out / "figures" / f"{block.name}.svg", svg)
             images[block.name] = base64.b64encode(svg).decode()
@@ -122,14 +127,3 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
         page=page, images=images, run=run_info, max_rows=MAX_ROWS_SHOWN
     )
     _write(out / "report.html", html.encode())
-    _remove_leftovers(out, run_info["command"], written)
-
-
-def _remove_leftovers(out: Path, command: str, written: Sequence[str]) -> None:
-    """Delete what this command wrote here last time and not now, lest it pass for a result of this run."""
-    ledger = out / f".{command}.written"
-    before = ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else []
-    for path in (*out.glob("*.csv"), *out.glob("latex/*.tex"), *out.glob("figures/*.svg")):
-        if (name := path.relative_to(out).as_posix()) in before and name not in written:
-            path.unlink()
-    ledger.write_text("\n".join(written), encoding="utf-8")

@@ -1,25 +1,27 @@
 """A run: lock the output folder, compute what its store lacks, and describe what was done."""
 
 import hashlib
+import json
 import os
 import platform
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from widebench.data.task import Task
 from widebench.errors import InputError, StoreError
 from widebench.runner.batches import Batch
+from widebench.runner.folder import DESCRIPTION_FILE, lock, post_notice, unfinished_run, writing
+from widebench.runner.result_names import result_names
 from widebench.runner.store import STORE_FILE, Store, to_json
 from widebench.runner.unit import SERIAL, Json, Record, Unit
 from widebench.runner.versions import python_versions
@@ -30,6 +32,9 @@ __all__ = ["Execution", "Run", "StoredRun", "lock", "open_run", "protect_inputs"
 
 class Run:
     """A run in progress. Add to ``versions`` whatever else its results depend on, such as R's packages."""
+
+    folder: Path  # for files that the store cannot give; they reach the output folder with the rest
+    published: Any = None  # once the run has ended, what its ``publish`` gave
 
     def __init__(self, store: Store, workers: Workers, show_progress: bool) -> None:
         self._store, self._workers, self._show_progress = store, workers, show_progress
@@ -103,37 +108,31 @@ def protect_inputs(sources: Iterable[object], out: Path, tables: Iterable[str]) 
 
 
 @contextmanager
-def lock(out: Path) -> Iterator[None]:
-    """Hold an output folder. The system frees it when the process ends, however it ends."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        held = FileLock(out / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise StoreError(
-            f"Another run is using {out}. Wait for it to end, or choose another --out."
-        ) from None
-    except OSError as error:
-        raise StoreError(f"Cannot write into {out}: {error.strerror}. Choose another --out.") from error
-    with held:
-        yield
+def open_run(
+    out: Path,
+    command: str,
+    settings: Json,
+    execution: Execution,
+    publish: "Callable[[StoredRun, Path], Any] | None" = None,
+) -> Iterator[Run]:
+    """Start or resume a run in ``out``.
 
-
-@contextmanager
-def open_run(out: Path, command: str, settings: Json, execution: Execution) -> Iterator[Run]:
-    """Start or resume a run in ``out``. When it ends well, it becomes the store's last run."""
+    When it ends well, ``publish`` writes its results. Only then does it become the store's last run, and its
+    files replace the earlier run's.
+    """
     started = time.perf_counter()
-    with lock(out), closing(Store(out)) as store, open_workers(execution) as workers:
-        run = Run(store, workers, execution.progress)
-        try:
+    names, stale = (result_names(command), ["*"]) if publish else (["run.json"], [])
+    with (
+        _explaining_a_stop(execution),
+        writing(out, command, names, stale) as staging,
+        closing(Store(out)) as store,
+    ):
+        with open_workers(execution) as workers:
+            tables = settings.get("tables") or filter(None, [settings.get("table")])
+            post_notice(out, " ".join([command, *map(repr, tables)]))
+            run = Run(store, workers, execution.progress)
+            run.folder = staging
             yield run
-        except KeyboardInterrupt:
-            if execution.progress:
-                print("Interrupted. Finished work is kept; the same command resumes it.", file=sys.stderr)
-            raise
-        except MemoryError:
-            raise InputError(
-                "Out of memory. Run the command again with fewer --jobs; finished work is kept."
-            ) from None
         info = {
             "command": command,
             "settings": settings,
@@ -143,8 +142,25 @@ def open_run(out: Path, command: str, settings: Json, execution: Execution) -> I
             "seconds": round(time.perf_counter() - started, 1),  # of this run alone, so of units_computed
             "jobs": workers.jobs,
         }
-        store.set_last_run({"info": info, "keys": run.keys, "saved": run.saved})
-        (out / "run.json").write_text(to_json(info, indent=2) + "\n", encoding="utf-8")
+        description = to_json({"info": info, "keys": run.keys, "saved": run.saved}, indent=0)  # unsorted
+        (staging / DESCRIPTION_FILE).write_text(description, encoding="utf-8")
+        (staging / "run.json").write_text(to_json(info, indent=2) + "\n", encoding="utf-8")
+        if publish:
+            run.published = publish(_stored(store, json.loads(description)), staging)
+
+
+@contextmanager
+def _explaining_a_stop(execution: Execution) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if execution.progress:
+            print("Interrupted. Finished work is kept; the same command resumes it.", file=sys.stderr)
+        raise
+    except MemoryError:
+        raise InputError(
+            "Out of memory. Run the command again with fewer --jobs; finished work is kept."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -172,12 +188,21 @@ class StoredRun:
         return self._saved.get(name)
 
 
-def read_run(out: Path) -> StoredRun:
+def require_store(out: Path) -> None:
     if not (out / STORE_FILE).is_file():
         raise StoreError(f"{out} holds no {STORE_FILE}. Name the --out folder of a run made on this machine.")
+
+
+def read_run(out: Path) -> StoredRun:
+    require_store(out)
+    unfinished_run(out)
     with closing(Store(out)) as store:
         last = store.last_run()
         if last is None:
             raise StoreError(f"No run in {out} has finished. Run its command again; it resumes.")
-        records = {label: _records(store, keys) for label, keys in last["keys"].items()}
-    return StoredRun(last["info"], records, last["saved"])
+        return _stored(store, last)
+
+
+def _stored(store: Store, description: Json) -> StoredRun:
+    records = {label: _records(store, keys) for label, keys in description["keys"].items()}
+    return StoredRun(description["info"], records, description["saved"])

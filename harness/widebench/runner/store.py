@@ -16,6 +16,7 @@ from widebench.runner.unit import Record
 
 STORE_FILE = "store.sqlite"
 FORMAT_VERSION = 1
+NO_LOCKS = "If the file system has no locks, as on some network drives, choose an --out on a local disk."
 _PAGE_BYTES = 4096
 _PAGE_COUNT_AT = 28  # in SQLite's file header
 
@@ -121,6 +122,10 @@ class Store:
             name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
             if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
                 raise self._damaged(str(error)) from error
+            if name.startswith("SQLITE_BUSY") or name.endswith("LOCK"):
+                raise StoreError(
+                    f"Cannot lock {self.path}. Close any program that has it open. {NO_LOCKS}"
+                ) from error
             advice = (
                 "Free some disk space" if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")) else "Mend that"
             )

@@ -72,6 +72,8 @@ def read_table(
     else:
         joined, target_column = join_labels(source, labels, target, groups), None
     name = "table" if isinstance(source, pd.DataFrame) else bare_name(Path(source))
+    if not isinstance(source, pd.DataFrame):
+        joined.sheet.reading = replace(joined.sheet.reading, file=Path(source).name)
     with saying_what_was_dropped(joined.sheet.notes):
         return _table(name, joined, target_column, groups)
 

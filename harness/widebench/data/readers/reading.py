@@ -12,6 +12,7 @@ from widebench.errors import InputError
 class Reading:
     """How a training table was read, so that new samples are read alike. Every field suits JSON."""
 
+    file: str | None = None  # its name, without the folder
     part: str | None = None  # the worksheet, or the object of an R file
     other_parts: Sequence[str] = ()
     id_column: str | None = None

@@ -12,7 +12,6 @@ from widebench.studies.swarm.charts import convergence, grouped_bars
 from widebench.studies.swarm.claims import PUBLISHED_GWO_ITERATIONS
 from widebench.studies.swarm.design import NESTED, PAPER, RANDOM, SWARMS
 
-USER_TABLES = ("claims", "selected", "summary", "swarm")  # what a run on a user's table writes
 _KEYS = ["dataset", "optimiser", "protocol", "run"]
 _SCORES = ["accuracy", "baseline_accuracy", "n_kept", "n_features", "fitness", "best_iteration"]
 _PUBLISHED = "published"

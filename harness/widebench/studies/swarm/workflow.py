@@ -8,7 +8,7 @@ from widebench.data.readers import Table
 from widebench.data.uci import load_data_sets
 from widebench.errors import DataUnavailable
 from widebench.report.page import Page, write_csv, write_page
-from widebench.runner.run import Execution, StoredRun, open_run, read_run
+from widebench.runner.run import Execution, StoredRun, open_run
 from widebench.studies.swarm.claims import judge_claims
 from widebench.studies.swarm.design import SwarmDesign, TimingUnit, results, search_units
 from widebench.studies.swarm.report import study_page, table_page
@@ -20,21 +20,21 @@ def run_swarm(datasets: str | Iterable[str], design: SwarmDesign, out: Path, exe
     if not tasks:
         raise DataUnavailable(f"None of the data sets could be had. {next(iter(missing.values()))}")
     settings = {"datasets": [task.name for task in tasks], **asdict(design)}
-    with open_run(out, "swarm", settings, execution) as run:
+    with open_run(out, "swarm", settings, execution, publish) as run:
         run.compute("searches", search_units(tasks, design), tasks)
         run.compute("timings", [TimingUnit(task.name, design.agents, design.seed) for task in tasks], tasks)
         run.save("missing", missing)
-    return publish(read_run(out), out)
+    return run.published
 
 
 def run_swarm_on_table(table: Table, design: SwarmDesign, out: Path, execution: Execution) -> Page:
     """Search a user's table, with all its classes."""
     tasks = [table.task()]
-    with open_run(out, "swarm", {"table": table.name, **asdict(design)}, execution) as run:
+    with open_run(out, "swarm", {"table": table.name, **asdict(design)}, execution, publish) as run:
         run.compute("searches", search_units(tasks, design), tasks)
         run.save("table", {"description": table.describe(), "feature_names": table.feature_names})
         run.save("untested", [name for name, count in table.class_counts.items() if count == 1])
-    return publish(read_run(out), out)
+    return run.published
 
 
 def publish(stored: StoredRun, out: Path) -> Page:

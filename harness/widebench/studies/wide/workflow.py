@@ -25,17 +25,13 @@ from widebench.parity.stages import TraceUnit
 from widebench.report.failures import failure_sentences, failures_section
 from widebench.report.page import Page, Section, Text, write_csv, write_page
 from widebench.runner.grid import CELL_KEYS, R_TIME_LIMIT, cells, grid_units, has_enough_rows, r_versions_of
-from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs, read_run
+from widebench.runner.result_names import table_names
+from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs
 from widebench.studies.wide import design as wide
 from widebench.studies.wide import report as sections
 from widebench.studies.wide.challengers import challengers, challengers_answer, challengers_section
 from widebench.studies.wide.claims import judge
 from widebench.studies.wide.results import WideResults
-
-_TABLES = (
-    *("scores", "claims", "ranks", "bayes", "baseline", "failures", "challengers", "table7"),
-    *(f"table{number}{suffix}" for number in "456" for suffix in ("", *(f"_{name}" for name in METRICS))),
-)
 
 
 @dataclass(frozen=True)
@@ -108,8 +104,10 @@ def run_replicate(
         name: grid_units(tasks, configurations, protocol, name, settings.time_limit, catalogue)
         for name in (ENGINES if engine == "both" else [engine])
     }
-    protect_inputs(inputs, out, _TABLES)
-    with open_run(out, "replicate", asdict(settings) | {"table": table and table.name}, execution) as run:
+    protect_inputs(inputs, out, table_names("replicate"))
+    with open_run(
+        out, "replicate", asdict(settings) | {"table": table and table.name}, execution, publish
+    ) as run:
         run.versions.update(r_versions_of(unit for name in units for unit in units[name]))
         run.save("missing", missing)
         run.save("notes", notes)
@@ -121,7 +119,7 @@ def run_replicate(
                 for row in differing[wide.in_the_paper(differing)].itertuples(index=False)
             ]
             run.compute("where they part", partings, tasks)
-    return publish(read_run(out), out)
+    return run.published
 
 
 def _tasks(settings: ReplicateSettings, table: Table | None) -> tuple[list[Task], dict[str, str]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from widebench.data.microarrays import available_tasks, missing_sentences
 from widebench.evaluation.protocol import Protocol, splits
 from widebench.report.page import Page, write_page
-from widebench.runner.run import Execution, StoredRun, open_run, read_run
+from widebench.runner.run import Execution, StoredRun, open_run
 from widebench.studies.wide.widths.report import widths_page
 from widebench.studies.wide.widths.results import width_tests
 from widebench.studies.wide.widths.units import WidthUnit, parse_widths
@@ -36,10 +36,10 @@ def run_widths(settings: WidthsSettings, out: Path, execution: Execution) -> Pag
         for split in splits(task, protocol)
     ]
     settings = replace(settings, tasks=[task.name for task in tasks])
-    with open_run(out, "widths", asdict(settings), execution) as run:
+    with open_run(out, "widths", asdict(settings), execution, publish) as run:
         run.save("missing", missing)
         run.compute("folds", units, tasks)
-    return publish(read_run(out), out)
+    return run.published
 
 
 def publish(stored: StoredRun, out: Path) -> Page:

@@ -1,0 +1,44 @@
+"""The names that each command may give its results.
+
+They serve only to refuse a folder before any work. A name that is missing here is protected too, but the
+refusal then comes when the run ends.
+"""
+
+PREDICTIONS_HEADER = rb'sample,prediction(,"?(is|p)_[^\n]*)?\r?\n'
+
+_ENGINES = "engine_bayes engine_differences engine_ranks"
+_RANK_TABLES = " ".join(f"table{n}{m}" for n in "456" for m in ("", "_auc", "_f1", "_gmean", "_kappa"))
+_TABLES = {
+    "bench": "bench classifiers reducers resamplers scaling svmrfe targets",
+    "compare": "failures features leaderboard out_of_fold shortlist signature tasks timings",
+    "parity": f"equivalence parity recordings summary {_ENGINES}",
+    "replicate": "baseline bayes bayes_hierarchical challengers claims failures ranks routes scores table7 "
+    f"{_ENGINES} {_RANK_TABLES}",
+    "swarm": "bayes claims selected speed summary swarm table3 table4",
+    "widths": "widths widths_summary",
+}
+_FIGURES = {
+    "bench": "classifiers reducers resamplers",
+    "compare": "corrected heat_map",
+    "parity": "engine_ranks",
+    "replicate": "engine_ranks figure2 figure3 heat_map ranks_against_published",
+    "swarm": "convergence_nested convergence_paper figure2 figure3 gain simplex_nested simplex_paper",
+    "widths": "widths",
+}
+_OTHERS = {"compare": "pipeline.zip summary.json", "parity": "junit.xml"}
+
+
+def table_names(command: str) -> list[str]:
+    return _TABLES.get(command, "").split()
+
+
+def result_names(command: str) -> list[str]:
+    tables, figures, others = (names.get(command, "").split() for names in (_TABLES, _FIGURES, _OTHERS))
+    return [
+        *(f"{name}.csv" for name in tables),
+        *(f"latex/{name}.tex" for name in tables),
+        *(f"figures/{name}.svg" for name in figures),
+        *others,
+        "report.html",
+        "run.json",
+    ]
