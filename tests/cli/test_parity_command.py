@@ -8,9 +8,9 @@ import pytest
 from widebench import r
 from widebench.parity import recordings, units
 from widebench.parity.recordings import Recordings
-from widebench.parity.report import TABLES
 from widebench.parity.subjects import SUBJECTS
 from widebench.preprocessing.standardiser import Standardiser
+from widebench.runner.result_names import table_names
 
 QUICK = ("--tasks", "Colon", "--folds", 1, "--jobs", 1)
 
@@ -33,13 +33,15 @@ def test_every_port_matches_the_recordings_without_r(cli, tmp_path, without_r):
     assert run.returncode == 0
     table = pd.read_csv(tmp_path / "parity.csv", index_col="method")
     assert list(table.columns[:5]) == ["rule", "error", "tolerance", "r_vs_r", "verdict"]
-    assert table[["r_vs_r", "p_equivalent", "port_seconds", "r_seconds", "reason"]].notna().all(axis=None)
+    filled = ["r_vs_r", "p_further", "port_seconds", "r_seconds", "reason", "compared", "explanation"]
+    assert table[filled].notna().all(axis=None)
+    assert table["p_equivalent"].drop("lsls").min(skipna=False) > 0.9
     assert "R is known to stop" in table.loc["sne", "note"]
     assert "Rdimtools" in json.loads((tmp_path / "run.json").read_text())["versions"]
     assert set(pd.read_csv(tmp_path / "engine_bayes.csv")["engine"]) == {"native", "r"}
     assert len(ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase")) == len(SUBJECTS)
 
-    assert {path.stem for path in tmp_path.glob("*.csv")} <= set(TABLES)
+    assert {path.stem for path in tmp_path.glob("*.csv")} <= set(table_names("parity"))
 
     page = (tmp_path / "report.html").read_bytes()
     assert cli("report", tmp_path).returncode == 0
@@ -51,7 +53,9 @@ def test_without_r_nothing_passes(cli, tmp_path, without_r):
     assert run.returncode == 1
     assert set(verdicts(tmp_path).values()) == {"not run"}
     assert "--recorded" in run.stdout
-    assert ElementTree.parse(tmp_path / "junit.xml").find("testsuite").get("errors") == "3"
+    junit = ElementTree.parse(tmp_path / "junit.xml")
+    assert junit.find("testsuite").get("errors") == "3"
+    assert all("--recorded" in error.text for error in junit.findall(".//error"))
 
 
 def edited_recordings(tmp_path, monkeypatch, edit):
@@ -89,7 +93,7 @@ def test_an_edited_port_is_never_judged_by_its_stored_output(cli, tmp_path, monk
 @pytest.mark.r
 def test_r_runs_again_when_its_input_changes(cli, tmp_path, monkeypatch):
     command = ("parity", "--methods", "ros", *QUICK, "--out", tmp_path)
-    monkeypatch.setattr(units, "_predictions", lambda stages, data: {})
+    monkeypatch.setattr(units, "predictions", lambda *given: {})
     assert cli(*command).returncode == 0
     scale = Standardiser.transform
     monkeypatch.setattr(Standardiser, "transform", lambda self, X: 2 * scale(self, X))
@@ -143,7 +147,7 @@ def test_a_crash_or_hang_costs_one_trial(source, message, retried, cli, tmp_path
     real = units.estimator_of
     options = ("--methods", "fscore,knn", *QUICK, "--folds", 2, "--time-limit", 2, "--out", tmp_path)
     monkeypatch.setattr(units, "estimator_of", estimator)
-    monkeypatch.setattr(units, "_predictions", lambda stages, data: {})
+    monkeypatch.setattr(units, "predictions", lambda *given: {})
     run = cli("parity", *options)
     assert verdicts(tmp_path) == {"fscore": "not run", "knn": "pass"}
     assert "no output in 1 of 2 trials" in run.stdout

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 from imblearn.over_sampling import RandomOverSampler
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 from widebench import resampling
 from widebench.classification import RandomForest
@@ -18,7 +22,10 @@ PRCOMP = RFunction("""function(X, y, X_test) {
   fit <- prcomp(X, rank. = 3)
   list(train = fit$x, test = predict(fit, X_test))
 }""")
-SCALE = RFunction("function(X, y, X_test) list(train = X, test = X_test)")
+SCALE = RFunction("""function(X, y, X_test) {
+  train <- scale(X)
+  list(train = train, test = scale(X_test, attr(train, "scaled:center"), attr(train, "scaled:scale")))
+}""")
 CENTROIDS = RFunction("""function(X, y, X_test) {
   centres <- rowsum(X, y) / as.vector(table(y))
   factor(rownames(centres)[apply(X_test, 1, function(row) which.min(colSums((t(centres) - row)^2)))])
@@ -59,6 +66,80 @@ def test_a_seed_reaches_the_steps_of_a_pipeline():
 
 def test_the_estimator_sets_the_width():
     assert_parity(RandomProjection(4, "rdimtools"), "rndproj", folds=1)
+
+
+def in_their_own_units():
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).normal(size=(60, 4)) + 2 * y[:, None] * [1, 1, 1, 0]
+    return X * [1, 10, 100, 1000] + 50, y
+
+
+def prcomp(option):
+    return RFunction(PRCOMP.source.replace("rank. = 3", f"rank. = 2, {option}"))
+
+
+@pytest.mark.parametrize(
+    ("port", "original", "rule"),
+    [
+        (FunctionTransformer(), SCALE, "identical"),
+        (PCA(2), prcomp("scale. = TRUE"), "equal up to sign"),
+        (PCA(2), prcomp("center = FALSE"), "equal up to sign"),
+        (TruncatedSVD(2), prcomp("center = TRUE"), "equal up to sign"),
+        (SVC(gamma="auto"), RFunction("function(X, y, new) predict(e1071::svm(X, factor(y)), new)"), None),
+    ],
+)
+def test_a_missing_centre_or_scale_shows_unless_the_caller_standardises(port, original, rule):
+    assert check_port(port, original, *in_their_own_units(), rule=rule).verdict == "fail"
+    assert check_port(port, original, *in_their_own_units(), rule=rule, standardise=True).passed
+
+
+def test_counts_reach_both_sides_as_counts():
+    log1p = RFunction("function(X, y, X_test) list(train = log1p(X), test = log1p(X_test))")
+    counts = np.random.default_rng(0).poisson(50, (60, 4))
+    assert_parity(FunctionTransformer(np.log1p), log1p, counts, np.arange(60) % 2)
+
+
+FOREST = RFunction("function(X, y, new) predict(randomForest::randomForest(X, factor(y), ntree = 50), new)")
+
+
+def two_clouds(shift):
+    y = np.arange(120) % 2
+    return np.random.default_rng(0).normal(size=(120, 4)) + shift * y[:, None], y
+
+
+@pytest.mark.parametrize(
+    ("port", "verdict"),
+    [
+        (RandomForestClassifier(50), "pass"),
+        (DummyClassifier(), "fail"),
+        (DummyClassifier(strategy="uniform"), "fail"),
+        (DecisionTreeClassifier(max_depth=1), "fail"),
+    ],
+)
+def test_a_classifier_in_distribution(port, verdict):
+    check = check_port(port, FOREST, *two_clouds(1.2), rule="equal in distribution", folds=20)
+    assert check.verdict == verdict, check
+
+
+def test_no_pass_where_a_blind_output_would_pass_too():
+    coin = RFunction("function(X, y, X_test) sample(0:1, nrow(X_test), replace = TRUE)")
+    port = DummyClassifier(strategy="uniform")
+    check = check_port(port, coin, *two_clouds(1.2), rule="equal in distribution")
+    assert check.verdict == "not run"
+    assert "data-blind output would pass as well" in check.note
+
+
+def test_no_pass_where_r_gives_a_constant():
+    check = check_port(DummyClassifier(), RFunction("function(X, y, new) rep(0, nrow(new))"), *two_clouds(1))
+    assert check.verdict == "not run"
+    assert "A constant output would pass as well" in check.note
+
+
+@pytest.mark.parametrize(
+    "blind", [lambda X: np.zeros((len(X), 1)), lambda X: np.random.default_rng(0).normal(size=(len(X), 7))]
+)
+def test_a_blind_port_of_a_noise_method_fails(blind):
+    assert check_port(FunctionTransformer(blind), "pflpp", folds=1).verdict == "fail"
 
 
 def test_too_few_folds_for_a_distribution_are_no_pass():

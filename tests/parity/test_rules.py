@@ -4,10 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from widebench.parity.distribution import standard_errors_apart
 from widebench.parity.outputs import Output
-from widebench.parity.rules import Agreement, Rule, difference, standard_errors_apart
+from widebench.parity.rules import Agreement, Rule, aligned, difference
 
-IDENTICAL, UP_TO_SIGN, DETERMINED = (Agreement(rule, 1e-8, "") for rule in list(Rule)[:3])
+IDENTICAL, UP_TO_SIGN, DETERMINED = (
+    Agreement(rule, 1e-8, "", as_far_as_r_repeats=True)
+    for rule in (Rule.IDENTICAL, Rule.UP_TO_SIGN, Rule.DETERMINED_PART)
+)
 seeds = st.integers(0, 10_000)
 
 
@@ -38,10 +42,24 @@ def test_test_rows_must_take_the_sign_of_the_training_rows():
     assert difference(Output(theirs.train, -theirs.test), theirs, UP_TO_SIGN).error > 0.5
 
 
-def test_the_error_is_relative_to_the_largest_entry_of_r():
+def test_the_error_is_relative_to_the_largest_entry_of_rs_column():
     theirs = Output(np.array([[200.0], [1]]), np.array([[2.0]]))
     assert difference(Output(theirs.train + 1, theirs.test), theirs, IDENTICAL).error == pytest.approx(0.005)
-    assert difference(Output(theirs.train, theirs.test + 1), theirs, IDENTICAL).error == pytest.approx(0.5)
+    assert difference(Output(theirs.train, theirs.test + 2), theirs, IDENTICAL).error == pytest.approx(0.01)
+
+
+@given(seeds)
+def test_a_huge_column_hides_no_wrong_small_one(seed):
+    theirs = mapped(embedding(seed), np.diag([1e9, 1, 1, 1]))
+    assert difference(mapped(theirs, np.diag([1, 2, 1, 1])), theirs, IDENTICAL).error == pytest.approx(1)
+
+
+@given(seeds)
+def test_aligning_takes_signs_and_arbitrary_columns_from_r_but_keeps_a_fault(seed):
+    theirs = embedding(seed)
+    ours = mapped(theirs, np.diag([-1, 2, 1, 1]) @ turn_of_last_two(0.7))
+    alike = aligned(ours, theirs, DETERMINED, mapped(theirs, turn_of_last_two(1.1)))
+    np.testing.assert_allclose(alike.test, theirs.test * [1, 2, 1, 1])
 
 
 @given(seeds)

@@ -21,7 +21,7 @@ def parity(
         str | None, typer.Option(metavar="LIST", help="Method ids, and outofsample. Default: all.")
     ] = None,
     tasks: Annotated[
-        str | None, typer.Option(metavar="LIST", help="Tasks of the study. Default: Colon, SRBCT_1, SRBCT_4.")
+        str | None, typer.Option(metavar="LIST", help="Tasks of the study. Default: the six in the package.")
     ] = None,
     max_features: Annotated[
         int, typer.Option(min=2, help="Use only this many of the first input columns.")
@@ -30,7 +30,7 @@ def parity(
         int | None, typer.Option(min=1, max=1000, help="Folds over all tasks. Default: 6, or 3 if recorded.")
     ] = None,
     noise_folds: Annotated[
-        int, typer.Option(min=0, max=1000, help="Folds for a method that agrees in distribution; 20 or more.")
+        int, typer.Option(min=0, max=1000, help="Folds for the test of LSLS's choices; 20 or more.")
     ] = 30,
     recorded: Annotated[
         bool, typer.Option("--recorded", help="Use the R outputs that ship in the package. Needs no R.")
@@ -45,11 +45,14 @@ def parity(
     seed: options.Seed = options.DEFAULT_SEED,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
+    verdicts_only: Annotated[
+        bool, typer.Option("--verdicts-only", help="Skip the classifiers' scores, which decide no verdict.")
+    ] = False,
 ) -> None:
     """Check each port against R. Exits with 1 if one fails or could not be run."""
     from widebench.data.readers import read_table
-    from widebench.parity.report import TABLES
     from widebench.parity.workflow import Settings, run_parity
+    from widebench.runner.result_names import table_names
     from widebench.runner.run import Execution, protect_inputs
 
     table = None
@@ -59,11 +62,21 @@ def parity(
         if tasks is not None:
             raise InputError("Give either a FILE or --tasks, not both.")
         table = read_table(file, target=target, labels=labels)
-        protect_inputs([file, labels], out, TABLES)
+        protect_inputs([file, labels], out, table_names("parity"))
         for line in table.describe():
             say(line)
     settings = Settings(
-        methods, tasks, positive, max_features, folds, noise_folds, seed, recorded, record, time_limit
+        methods,
+        tasks,
+        positive,
+        max_features,
+        folds,
+        noise_folds,
+        seed,
+        recorded,
+        record,
+        time_limit,
+        verdicts_only,
     )
     page, passed = run_parity(settings, out, Execution(jobs, scheduler, progress=True), table)
     show_page(page, out)

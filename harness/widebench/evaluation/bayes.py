@@ -15,6 +15,8 @@ ROPE = 0.01
 DECISIVE = 0.95
 EQUIVALENT = "equivalent"
 INCONCLUSIVE = "inconclusive"
+# With fewer, even a classical signed-rank test cannot reach 5%, whatever the scores.
+LEAST_TASKS = 6
 _SAMPLES = 20_000
 _SEED = 1  # of the posterior's samples only; baycomp takes 0 for no seed
 
@@ -39,6 +41,16 @@ class Comparison:
         """The better method's name, ``equivalent`` or ``inconclusive``."""
         called = {self.first: self.p_first, EQUIVALENT: self.p_equivalent, self.second: self.p_second}
         return next((name for name, probability in called.items() if probability >= DECISIVE), INCONCLUSIVE)
+
+
+def few_tasks_warning(count: int) -> str:
+    """What to say beside a test over ``count`` tasks. Empty if they are enough."""
+    if count >= LEAST_TASKS:
+        return ""
+    return (
+        f"Warning: {count} tasks are too few for a test over tasks, which needs {LEAST_TASKS}. Its "
+        "probabilities can reach 1.000 by chance, and are no evidence."
+    )
 
 
 def _checked(first: ArrayLike, second: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -8,7 +8,7 @@ from widebench.data.task import Task
 from widebench.evaluation.protocol import Configuration, Protocol
 from widebench.evaluation.stages import Fold
 from widebench.methods import ENGINES, METHODS, NONE, ported
-from widebench.parity.evidence import Design, Evidence
+from widebench.parity.evidence import Evidence
 from widebench.parity.outputs import Output, observe
 from widebench.parity.stages import first_difference
 from widebench.parity.trials import Probe, Trial, prepare
@@ -33,7 +33,7 @@ def cell_rows(evidence: Evidence) -> list[Json]:
                     "engine": engine,
                     **Configuration(trial.probe.before, reducer, NONE, classifier)._asdict(),
                     "status": "ok" if classifier in side[trial].downstream else "failed",
-                    "truth": evidence.truth[trial.task, trial.number],
+                    "truth": evidence.design.truth(trial),
                     "predictions": side[trial].downstream.get(classifier),
                 }
                 for classifier in (ported("classifier") if kind == "reducer" else [trial.method])
@@ -45,8 +45,9 @@ def _plain(trial: Trial, before: str) -> Trial:
     return Trial(trial.method, trial.task, trial.number, Probe(before=before))
 
 
-def trace(evidence: Evidence, design: Design, differing: pd.DataFrame) -> dict[Configuration, str]:
+def trace(evidence: Evidence, differing: pd.DataFrame) -> dict[Configuration, str]:
     """The first stage that differs in each of these cells, from R's outputs as they were collected."""
+    design = evidence.design
     tasks = {task.name: task for task in design.tasks}
     return {
         Configuration(*cell[:4]): _trace_one(evidence.r, tasks[cell.task], design.seed, cell)

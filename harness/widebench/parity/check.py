@@ -18,19 +18,28 @@ class Check:
     verdict : {"pass", "fail", "not run"}
     error : float
         The worst fold's share of differing labels or ranks, or its largest error relative to R's largest
-        entry. In distribution, the worst classifier's difference in mean MCC, in standard errors.
+        entry in that column. In distribution, the worst classifier's difference in mean MCC, in standard
+        errors.
     r_vs_r : float
         The same measure between R and its first kind of rerun. ``reruns`` has every kind that fits.
     folds : int
         The folds that were compared.
     share_compared : float
-        The share of the output's columns or ranks that R itself repeats.
+        The share of the output's columns or ranks that R itself repeats, as the method is really used. The
+        rest must obey the method's laws. It is NaN where R's output is rounding noise.
     p_equivalent : float
-        The probability that the two sides' downstream MCC differs by less than 0.01.
+        The probability that the two sides' downstream MCC differs by less than 0.01, once their signs and
+        arbitrary columns are the same.
     port_seconds, r_seconds : float
         Mean CPU time to fit one fold and apply the method to its test rows.
     note : str
         The cause of any other verdict than a pass, and what else a reader should know.
+    compared, not_determined : str
+        What was compared, and what R leaves arbitrary.
+    p_further : float
+        The probability that the port's MCC is further from R's than R's own is on permuted columns.
+    explanation : str
+        The verdict and the scores in a plain sentence.
     """
 
     method: str
@@ -47,6 +56,10 @@ class Check:
     port_seconds: float = np.nan
     r_seconds: float = np.nan
     note: str = ""
+    compared: str = ""
+    not_determined: str = ""
+    p_further: float = np.nan
+    explanation: str = ""
 
     @property
     def passed(self) -> bool:

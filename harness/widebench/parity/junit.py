@@ -33,6 +33,6 @@ def write_junit(suites: Mapping[str, Sequence[Check]], path: Path) -> None:
             if check.passed:
                 ElementTree.SubElement(case, "system-out").text = text
             else:
-                ElementTree.SubElement(case, _TAGS[check.verdict], message=text)
+                ElementTree.SubElement(case, _TAGS[check.verdict], message=text).text = text
     ElementTree.indent(root)
     ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)

@@ -1,10 +1,13 @@
 """What an estimator of any kind gives on a fold, in one form."""
 
 import warnings
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier
 
 from widebench.errors import NoiseWarning
@@ -13,7 +16,7 @@ from widebench.numerics.arrays import Floats, Indices
 from widebench.runner.unit import Json
 
 REFUSED, CRASHED, TIMED_OUT, ABSENT = "refused", "crashed", "timed out", "absent"
-_ARRAYS = ("train", "test", "labels", "ranks")
+_ARRAYS = ("train", "test", "labels", "ranks", "eigenvalues")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,12 @@ class Output:
         The predictions of each classifier that follows.
     failure, error : str
         How it came that there is no output, and the message.
+    laws : dict
+        How far the output departs from each law of its method.
+    eigenvalues : ndarray, optional
+        That of each column, as a share of the largest possible.
+    shape : list of int
+        That of ``train``, which is kept where the rows are not.
     """
 
     train: Floats | None = None
@@ -44,11 +53,14 @@ class Output:
     r_warning: str = ""
     failure: str = ""
     error: str = ""
+    laws: dict[str, float] = field(default_factory=dict)
+    eigenvalues: Floats | None = None
+    shape: list[int] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:
         fields = {name: stored[name] for name in cls.__dataclass_fields__ if name in stored}
-        fields |= {name: np.array(stored[name]) for name in _ARRAYS if stored[name] is not None}
+        fields |= {name: np.array(stored[name]) for name in _ARRAYS if stored.get(name) is not None}
         fields["downstream"] = {id: np.array(labels) for id, labels in stored["downstream"].items()}
         return cls(**fields)
 
@@ -76,7 +88,7 @@ def observe(estimator: Any, data: Fold) -> Output:
     return Output(
         train,
         _finite(estimator.transform(X_test)),
-        ranks=_ranks(estimator, X_train.shape[1]),
+        ranks=_ranks(estimator, data),
         implementation=getattr(estimator, "implementation_", ""),
     )
 
@@ -88,11 +100,38 @@ def _finite(values: Any) -> Floats:
     return matrix.reshape(len(matrix), -1)
 
 
-def _ranks(selector: Any, n_features: int) -> Indices | None:
+def _ranks(selector: Any, data: Fold) -> Indices | None:
     if hasattr(selector, "ranking_"):
-        return np.asarray(selector.ranking_)
-    if not hasattr(selector, "selected_"):
+        return twins_in_order(np.asarray(selector.ranking_), data)
+    return ranks_of(selector.selected_, data) if hasattr(selector, "selected_") else None
+
+
+def kept_columns(output: Output, data: Fold) -> list[int] | None:
+    """The features that an output's columns are, or None if one is no feature or is used twice."""
+    if output.train is None or output.test is None or output.train.shape[1] != output.test.shape[1]:
         return None
-    ranks = np.zeros(n_features, np.intp)
-    ranks[selector.selected_] = 1 + np.arange(len(selector.selected_))
-    return ranks
+    unused = defaultdict(list)
+    for place, column in enumerate(np.vstack([data.X_train, data.X_test]).T):
+        unused[column.tobytes()].append(place)
+    try:
+        return [unused[column.tobytes()].pop(0) for column in np.vstack([output.train, output.test]).T]
+    except IndexError:
+        return None
+
+
+def ranks_of(selected: Sequence[int] | Indices, data: Fold) -> Indices:
+    """Each feature's place among the selected, from 1, or else 0."""
+    ranks = np.zeros(data.X_train.shape[1], np.intp)
+    ranks[selected] = 1 + np.arange(len(selected))
+    return twins_in_order(ranks, data)
+
+
+def twins_in_order(ranks: Indices, data: Fold) -> Indices:
+    """Of features that are copies of one another, give the first the best rank. Only rounding parts them."""
+    columns = np.vstack([data.X_train, data.X_test]).T
+    if ranks.shape != (len(columns),):
+        return ranks
+    twins = pd.factorize(np.array([column.tobytes() for column in columns], object))[0]
+    ordered = np.empty_like(ranks)
+    ordered[np.argsort(twins, kind="stable")] = ranks[np.lexsort((ranks, ranks == 0, twins))]
+    return ordered

@@ -12,13 +12,14 @@ from widebench.parity.check import NOT_RUN, Check
 from widebench.parity.evidence import Design, Evidence, Outputs
 from widebench.parity.outputs import ABSENT, Output
 from widebench.parity.subjects import Subject
-from widebench.parity.trials import Trial
+from widebench.parity.trials import Probe, Trial
 from widebench.parity.verdicts import judge
 from widebench.runner.store import to_json
 from widebench.runner.unit import Json
 
 RECORDINGS = Path(__file__).with_name("recordings.json.xz")
 FORMAT_VERSION = 1
+RECORDED_TASKS = ("Colon", "SRBCT_1", "SRBCT_4")
 RECORDED_FOLDS = 3
 
 
@@ -27,6 +28,11 @@ def _identities(trials: Iterable[Trial], design: Design) -> dict[Trial, Json]:
         trial: {**asdict(trial), "seed": design.seed, "input_sha256": digest}
         for trial, digest in design.input_digests(trials).items()
     }
+
+
+def _key(identity: Json) -> str:
+    """A setting that a probe did not have when it was recorded counts as its default."""
+    return to_json(identity | {"probe": asdict(Probe()) | identity["probe"]})
 
 
 @dataclass(frozen=True)
@@ -58,14 +64,18 @@ class Recordings:
 
     def find(self, trials: Iterable[Trial], design: Design) -> Outputs:
         """The outputs of those trials that were recorded on exactly this input."""
-        filed = {to_json(entry["trial"]): entry["output"] for entry in self.entries}
-        keys = {trial: to_json(identity) for trial, identity in _identities(trials, design).items()}
+        filed = {_key(entry["trial"]): entry["output"] for entry in self.entries}
+        keys = {trial: _key(identity) for trial, identity in _identities(trials, design).items()}
         return {trial: Output.from_json(filed[key]) for trial, key in keys.items() if key in filed}
 
-    def against(self, subjects: Sequence[Subject], live: Evidence, design: Design) -> list[Check]:
+    def against(self, subjects: Sequence[Subject], live: Evidence) -> list[Check]:
         """The recordings judged in the port's place, for the methods that live R ran on the same input."""
-        evidence = replace(live, port=self.find(live.port, design) if self.entries else {})
-        checks = [judge(subject, evidence) for subject in subjects if evidence.trials(subject)]
+        evidence = replace(live, port=self.find(live.port, live.design) if self.entries else {})
+        exact = [
+            replace(subject, criteria=tuple(each for each in subject.criteria if not each.is_statistical))
+            for subject in subjects
+        ]
+        checks = [judge(subject, evidence) for subject in exact if evidence.trials(subject)]
         return [check for check in checks if check.verdict != NOT_RUN]
 
     def replay(self, trials: list[Trial], design: Design) -> list[Output]:

@@ -5,35 +5,27 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from widebench.evaluation.bayes import ROPE
+from widebench.evaluation.bayes import DECISIVE, ROPE, few_tasks_warning
 from widebench.parity.check import FAIL, NOT_RUN, Check
 from widebench.parity.rules import Rerun
 from widebench.report.page import Block, Section, Table, Text
 
-# What a run writes, and must not write over a user's table.
-TABLES = (
-    "summary",
-    "parity",
-    "equivalence",
-    "recordings",
-    "engine_ranks",
-    "engine_bayes",
-    "engine_differences",
-)
 _FIRST = ["method", "rule", "error", "tolerance", "r_vs_r", "verdict"]
 _MORE = ["share_compared", "p_equivalent", "port_seconds", "r_seconds", "folds"]
+_WORDS = ["reason", "note", "compared", "not_determined"]
+_OF_A_FINDING = ["r_vs_r", "folds", "share_compared", "note"]
 _RERUNS = [f"r_{rerun}" for rerun in Rerun]
 
 
 def checks_frame(checks: Sequence[Check]) -> pd.DataFrame:
     rows = [asdict(check) | {f"r_{kind}": error for kind, error in check.reruns.items()} for check in checks]
-    frame = pd.DataFrame(rows, columns=[*_FIRST, *_MORE, *_RERUNS, "reason", "note"])
+    frame = pd.DataFrame(rows, columns=[*_FIRST, *_MORE, *_RERUNS, *_WORDS, "p_further", "explanation"])
     return frame.astype(dict.fromkeys(["tolerance", *_RERUNS], float))
 
 
 def summary_frame(checks: Sequence[Check]) -> pd.DataFrame:
     """The columns that fit a terminal or a page of the docs."""
-    return checks_frame(checks)[[*_FIRST, *_MORE[:4]]]
+    return checks_frame(checks)[[*_FIRST, *_MORE[:4], "p_further"]]
 
 
 def _sentences(checks: Sequence[Check], what: str, against: str) -> list[str]:
@@ -52,35 +44,67 @@ def parity_answer(checks: Sequence[Check], recordings: Sequence[Check], recorded
     return sentences + (_sentences(recordings, "methods' recordings", "live R") if recordings else [])
 
 
-def methods_section(checks: Sequence[Check]) -> Section:
+def scores_answer(checks: Sequence[Check], scores: pd.DataFrame) -> list[str]:
+    """How many methods' scores are equivalent to R's, and how many are further from R than R itself."""
+    same, further = (checks_frame(checks)[name].dropna() for name in ("p_equivalent", "p_further"))
+    if further.empty:
+        return []
+    tasks = int(scores["tasks"].max())
+    sentence = (
+        f"With the same signs and arbitrary columns, the scores of {(same >= DECISIVE).sum()} of the "
+        f"{len(same)} methods that R determines are equivalent to R's. As they really run, "
+        f"{(further >= DECISIVE).sum()} of {len(further)} are further from R than R is from itself on "
+        f"permuted columns. Each count is of probabilities of {DECISIVE} or more."
+    )
+    return [sentence, *filter(None, [few_tasks_warning(tasks) if tasks > 1 else ""])]
+
+
+def methods_section(checks: Sequence[Check], findings: Sequence[Check]) -> Section:
     measure = (
         "The error is the worst fold's share of differing labels or ranks, or its largest difference "
-        "relative to R's largest entry. For a method that is equal in distribution, it is the worst "
-        "classifier's difference in mean MCC, in standard errors. R against itself (r vs r) is the same "
-        "measure between two runs of R. The share compared leaves out what R does not repeat, of which only "
-        "the size is checked. Times are CPU seconds to fit one fold and apply it to the test rows."
+        "relative to R's largest entry in that column. R against itself (r vs r) is the same measure between "
+        "two runs of R. The share compared leaves out what R does not repeat, which must obey the method's "
+        "laws instead. Times are CPU seconds to fit one fold and apply it to the test rows."
     )
     details = (
-        "The same with every kind of rerun (input disturbed by 1e-13, columns permuted, another seed), and "
-        "each tolerance's reason."
+        "The same with every kind of rerun (input disturbed by 1e-13, columns permuted, another seed), each "
+        "tolerance's reason, and what is not determined in R."
     )
+    each = checks_frame(findings)[["method", "compared", "verdict", "error", "tolerance", *_OF_A_FINDING]]
     return Section(
         "Method by method",
         [
             Table("summary", summary_frame(checks), "Each port against R.", ["method"], len(checks)),
             Text(measure),
+            Table("comparisons", each, "Every comparison that was made. A method must pass all of its own."),
             Table("parity", checks_frame(checks), details, ["method"]),
         ],
     )
 
 
-def equivalence_section(table: pd.DataFrame) -> Section:
-    caption = (
-        f"Downstream MCC in each engine, and the probability that the two differ by less than {ROPE} "
-        "(correlated t test). Where signs or columns are arbitrary, the trees and the SVM see other input, "
-        "and a few folds cannot establish equivalence. It decides no verdict."
+def equivalence_section(checks: Sequence[Check], scores: pd.DataFrame) -> Section:
+    if scores.empty:
+        return Section("Do the scores agree?", [])
+    questions = (
+        "Five classifiers follow each method, and are scored by the Matthews correlation coefficient (MCC). "
+        f"baycomp answers two questions over the tasks, counting a difference under {ROPE} as none. "
+        "P equivalent: with the same signs and arbitrary columns on both sides, are the scores equivalent? "
+        "P further: as each engine really runs, is the port further from R than R is from itself on permuted "
+        "columns? Neither decides a verdict."
     )
-    return Section("Statistical agreement", [Table("equivalence", table, caption, ["method", "classifier"])])
+    explained = checks_frame(checks)[["method", "p_equivalent", "p_further", "explanation"]]
+    by_classifier = (
+        "By classifier: mean MCC in each engine, and its mean absolute difference once signs and arbitrary "
+        "columns are aligned, between the port and R, and between R and R on permuted columns."
+    )
+    return Section(
+        "Do the scores agree?",
+        [
+            Text(questions),
+            Table("agreement", explained, "Both answers for each method.", ["method"]),
+            Table("equivalence", scores, by_classifier, ["method", "classifier"]),
+        ],
+    )
 
 
 def recordings_section(checks: Sequence[Check]) -> Section:

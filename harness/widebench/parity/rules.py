@@ -5,7 +5,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import orthogonal_procrustes
 
 from widebench.numerics.arrays import Floats, Indices
@@ -31,13 +30,25 @@ class Rerun(StrEnum):
 
 @dataclass(frozen=True)
 class Agreement:
-    """A method's parity rule. With ``as_far_as_r_repeats``, what the first rerun changes is not compared."""
+    """A rule with its tolerance.
+
+    Attributes
+    ----------
+    reruns
+        The ways to run R against itself that fit. The first is the yardstick of what R determines.
+    as_far_as_r_repeats
+        Whether a column or rank that the yardstick changes is left out.
+    quorum
+        For a method in single precision, where one rounding can send a fold another way: the share of the
+        folds that those within the tolerance must exceed. None demands every fold.
+    """
 
     rule: Rule
     tolerance: float
     reason: str
     reruns: tuple[Rerun, ...] = (Rerun.DISTURBED,)
     as_far_as_r_repeats: bool = False
+    quorum: float | None = None
 
 
 class Difference(NamedTuple):
@@ -49,17 +60,21 @@ class Difference(NamedTuple):
 
 
 _OTHER_SHAPE = Difference(np.inf, 1, 1)
+# One rerun is one draw of R's rounding. Another draw is this many times as large about once in 150.
+ROUNDING_RANGE = 100
 # The size of R's arbitrary columns differs by up to a factor of four between its own runs.
 SIZE_FACTOR = 10
+_ONLY_ROUNDING = 1e-12
 
 
 def difference(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | None = None) -> Difference:
-    """The share of labels or ranks that differ, or else the largest error relative to R's largest entry.
+    """The share of labels or ranks that differ, or else the largest error relative to R's column.
 
-    ``rerun`` is R's own output on an equivalent input. What it does not repeat is arbitrary, and left out.
+    ``rerun`` is R's own output on an equivalent input, which shows what R leaves arbitrary.
     """
     if ours.ranks is not None and theirs.ranks is not None:
-        ranks = _choices(ours.ranks, theirs.ranks, None if rerun is None else rerun.ranks)
+        again = rerun.ranks if rerun is not None and agreement.as_far_as_r_repeats else None
+        ranks = _choices(ours.ranks, theirs.ranks, again)
         if ours.train is None or theirs.train is None or not np.array_equal(ours.ranks, theirs.ranks):
             return ranks
         return ranks._replace(error=_matrices(ours, theirs, agreement, None).error)
@@ -77,49 +92,62 @@ def _choices(ours: Indices, theirs: Indices, rerun: Indices | None) -> Differenc
     return Difference(float(np.mean((ours != theirs) & repeated)), int(repeated.sum()), len(theirs))
 
 
-def _stacked(output: Output, like: Output) -> Floats | None:
-    """Training rows above test rows, each divided by the largest entry of ``like``. None if shapes differ."""
-    parts = []
-    for part, model in ((output.train, like.train), (output.test, like.test)):
-        if model is not None:
-            if part is None or part.shape != model.shape:
-                return None
-            parts.append(part / (np.abs(model).max() or 1))
-    return np.vstack(parts)
+def _stacked(output: Output | None, like: Output) -> Floats | None:
+    """Training rows above test rows. None if the shapes are not those of ``like``."""
+    if output is None:
+        return None
+    pairs = [pair for pair in ((output.train, like.train), (output.test, like.test)) if pair[1] is not None]
+    parts = [part for part, model in pairs if np.shape(part) == np.shape(model) and part is not None]
+    return np.vstack(parts) if parts and len(parts) == len(pairs) else None
+
+
+def _column_errors(ours: Floats, theirs: Floats, rule: Rule) -> Floats:
+    """Each column's error, over R's largest entry in it. Its training and test rows take the same sign."""
+    errors, sizes = np.abs(ours - theirs).max(axis=0), np.abs(theirs).max(axis=0)
+    if rule != Rule.IDENTICAL:
+        errors = np.minimum(errors, np.abs(ours + theirs).max(axis=0))
+    return errors / np.where(sizes > 0, sizes, sizes.max() or 1)
 
 
 def _matrices(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | None) -> Difference:
-    port, target = _stacked(ours, theirs), _stacked(theirs, theirs)
+    port, target, again = (_stacked(output, theirs) for output in (ours, theirs, rerun))
     if port is None or target is None or theirs.train is None:
         return _OTHER_SHAPE
-    again = None if rerun is None else _stacked(rerun, theirs)
-    width, tolerance = target.shape[1], agreement.tolerance
-    if agreement.rule == Rule.IDENTICAL:
-        if again is not None and np.abs(again - target).max() > tolerance:
-            return Difference(0, 0, width)
-        return Difference(float(np.abs(port - target).max()), width, width)
-
-    errors = _up_to_sign(port, target)
+    errors, tolerance = _column_errors(port, target, agreement.rule), agreement.tolerance
     if again is None:
-        return Difference(float(errors.max()), width, width)
-    loose = _up_to_sign(again, target) > tolerance
-    error, compared = float(errors[~loose].max(initial=0)), int(np.sum(~loose))
-    if loose.any():
-        for rows in (slice(len(theirs.train)), slice(len(theirs.train), None)):
-            if _size_gap(again[rows, loose], target[rows, loose]) <= tolerance:
-                error = max(error, _size_gap(port[rows, loose], target[rows, loose]))
-        # A repeated eigenvalue fixes a subspace if not its basis: on all rows, or on the training rows alone.
-        for rows in (slice(len(theirs.train)), slice(None)):
-            block = target[rows, loose]
-            if agreement.rule == Rule.UP_TO_SIGN or _up_to_basis(again[rows, loose], block) <= tolerance:
-                error = max(error, _up_to_basis(port[rows, loose], block))
-                compared = width if rows == slice(None) else compared
-    return Difference(error, compared, width)
+        return Difference(float(errors.max()), len(errors), len(errors))
+
+    own, largest = _column_errors(again, target, agreement.rule), np.abs(target).max() or 1
+    only_rounding = np.maximum(np.abs(port), np.abs(target)).max(axis=0) <= _ONLY_ROUNDING * largest
+    beyond = (errors > tolerance) & ~(only_rounding & (own > tolerance))
+    arbitrary = beyond & (errors <= ROUNDING_RANGE * own) & agreement.as_far_as_r_repeats
+    error = float(errors[~arbitrary & (beyond | (errors <= tolerance))].max(initial=0))
+    compared = int(np.sum(~arbitrary))
+    if not arbitrary.any() or theirs.laws:  # the method's laws then say what those columns must be
+        return Difference(error, compared, len(errors))
+    loose = ROUNDING_RANGE * own > tolerance
+    blocks = (matrix[:, loose] / largest for matrix in (port, target, again))
+    block_error, is_fixed = _as_a_block(*blocks, n_train=len(theirs.train), agreement=agreement)
+    return Difference(max(error, block_error), len(errors) if is_fixed else compared, len(errors))
 
 
-def _up_to_sign(ours: Floats, theirs: Floats) -> Floats:
-    """Each column's error. Its training and test rows take the same sign."""
-    return np.minimum(np.abs(ours - theirs).max(axis=0), np.abs(ours + theirs).max(axis=0))
+def _as_a_block(
+    port: Floats, target: Floats, again: Floats, n_train: int, agreement: Agreement
+) -> tuple[float, bool]:
+    """The error of columns that R does not repeat one by one, and whether R fixes the space that they span.
+
+    A repeated eigenvalue fixes a space if not its basis: on all rows, or on the training rows alone.
+    """
+    errors, tolerance = [0.0], agreement.tolerance
+    for rows in (slice(n_train), slice(n_train, None)):
+        if target[rows].size and _size_gap(again[rows], target[rows]) <= tolerance:
+            errors.append(_size_gap(port[rows], target[rows]))
+    for rows in (slice(n_train), slice(None)):
+        own, error = (_up_to_basis(side[rows], target[rows]) for side in (again, port))
+        is_fixed = own <= tolerance or agreement.rule == Rule.UP_TO_SIGN
+        if is_fixed and not tolerance < error <= ROUNDING_RANGE * min(own, tolerance):
+            errors.append(error)
+    return max(errors), is_fixed
 
 
 def _up_to_basis(ours: Floats, theirs: Floats) -> float:
@@ -132,12 +160,22 @@ def _size_gap(ours: Floats, theirs: Floats) -> float:
     return large - small if large > SIZE_FACTOR * small else 0.0
 
 
-def shared_choice(ours: Indices, theirs: Indices) -> float:
-    """The share of the features that R ranks which the other side ranks too."""
-    return float(np.mean(ours[theirs > 0] > 0))
+def aligned(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | None) -> Output:
+    """The port's output with R's signs, and with R's own columns wherever R leaves them arbitrary."""
+    port, target, again = (_stacked(output, theirs) for output in (ours, theirs, rerun))
+    if port is None or target is None or theirs.train is None or agreement.rule == Rule.IDENTICAL:
+        return ours
+    port = port * np.where(np.sum(port * target, axis=0) < 0, -1, 1)
+    if again is not None:
+        port = np.where(_column_errors(again, target, agreement.rule) > agreement.tolerance, target, port)
+    return Output(*np.split(port, [len(theirs.train)]))
 
 
-def standard_errors_apart(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.Series:
-    """For each column, the mean difference of paired scores (a row per fold) over its standard error."""
-    gaps = (ours - theirs).round(12)
-    return (gaps.mean().abs() / gaps.sem()).where(gaps.mean() != 0, 0.0)
+def constant_like(output: Output) -> Output:
+    """The constant nearest to an output: its commonest class, or its columns' means."""
+    if output.train is None:
+        classes, counts = np.unique(np.asarray(output.labels), return_counts=True)
+        return Output(labels=np.full(counts.sum(), classes[counts.argmax()]))
+    mean = output.train.mean(axis=0)
+    test = None if output.test is None else np.broadcast_to(mean, output.test.shape)
+    return Output(np.broadcast_to(mean, output.train.shape), test, output.labels)

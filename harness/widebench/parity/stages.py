@@ -44,7 +44,8 @@ def _how(id: str, ours: Output, theirs: Output) -> str:
         sizes = np.abs(theirs.train).max(axis=0)  # a classifier may rescale a column that is only rounding
         return "signs only" if sizes.min() > _ROUNDING * sizes.max() else "signs, and columns of rounding"
     # With the port as the rerun, the columns that count as compared are those on which the two agree.
-    _, alike, total = difference(ours, theirs, replace(signless, rule=Rule.DETERMINED_PART), ours)
+    partly = replace(signless, rule=Rule.DETERMINED_PART, as_far_as_r_repeats=True)
+    _, alike, total = difference(ours, replace(theirs, laws={}), partly, ours)
     return "another basis" if alike == total else f"{total - alike} of {total} columns"
 
 

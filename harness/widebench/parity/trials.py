@@ -14,24 +14,34 @@ from widebench.numerics.arrays import Indices
 from widebench.parity.rules import Rerun
 
 DISTURBANCE = 1e-13
+_LENGTH_64 = [*range(1, 22), *range(1, 13), 11, 3, 2, 1]
+MIRRORED_COLUMNS = len(_LENGTH_64)
 
 
 @dataclass(frozen=True)
 class Probe:
     """How a method is put to the test: its output width, the resampler before it, and a cut of its input.
 
-    A probe that is not ``gated`` is shown, but decides no verdict.
+    A probe that is not ``gated`` is shown, but decides no verdict. With ``at_rank``, a projection is fitted
+    at the rank of the training rows. With ``mirrored``, the input is made up: see ``_mirrored``. With
+    ``shifted``, the columns' means are not 0, so that it shows whether a method centres.
     """
 
     width: int | None = None
     before: str = NONE
     columns: int | None = None
     gated: bool = True
+    at_rank: bool = False
+    mirrored: bool = False
+    shifted: bool = False
 
 
 @dataclass(frozen=True)
 class Trial:
-    """``number`` counts the folds of repeated 2-fold cross-validation; ``draw`` the reruns of one kind."""
+    """``number`` counts the folds of repeated 2-fold cross-validation.
+
+    ``draw`` counts, from 1, the runs that sample a method's distribution. Each has a seed of its own.
+    """
 
     method: str
     task: str
@@ -51,6 +61,7 @@ class Prepared:
     stages: Stages
     data: Fold
     column_order: Indices
+    probe: Probe
 
     @property
     def digest(self) -> str:
@@ -59,24 +70,46 @@ class Prepared:
         return hashlib.sha256(b"".join(np.asarray(part, "<f4").tobytes() for part in parts)).hexdigest()
 
 
-def prepare(trial: Trial, task: Task, seed: int) -> Prepared:
+def prepare(trial: Trial, task: Task, seed: int, standardise: bool = True) -> Prepared:
     task = task.first_columns(trial.probe.columns)
     protocol = Protocol(seed, width=trial.probe.width)
     repeat, fold = divmod(trial.number, protocol.folds)
     stages = Stages(task, protocol, split(task, protocol, repeat, fold), "native")
-    data = stages.resample(trial.probe.before, "resample_before", stages.standardise())
+    train, test = stages.split.train, stages.split.test
+    data = stages.standardise() if standardise else Fold(task.X[train], task.y[train], task.X[test])
+    data = stages.resample(trial.probe.before, "resample_before", data)
+    if trial.probe.shifted:
+        means = np.linspace(-1, 2, data.X_train.shape[1])
+        data = Fold(data.X_train + means, data.y_train, data.X_test + means)
+    if trial.probe.mirrored:
+        data = _mirrored(np.random.default_rng(stage_seed(seed, task, repeat, fold, "mirrored")))
 
     random = stream(stage_seed(seed, task, repeat, fold, f"rerun {trial.draw}"))
-    order = np.arange(task.X.shape[1])
+    order = np.arange(data.X_train.shape[1])
     if trial.rerun == Rerun.DISTURBED:
         noise = 2 * uniforms(random, data.X_train.size).reshape(data.X_train.shape) - 1
         data = replace(data, X_train=data.X_train * (1 + DISTURBANCE * noise))
     elif trial.rerun == Rerun.PERMUTED:
         order = sample(random, len(order), len(order), False)
         data = Fold(data.X_train[:, order], data.y_train, data.X_test[:, order])
-    elif trial.rerun == Rerun.RESEEDED:
-        stages = replace(stages, protocol=replace(protocol, seed=seed + 1))
-    return Prepared(stages, data, order)
+    if trial.rerun == Rerun.RESEEDED or trial.draw:
+        stages = replace(stages, protocol=replace(protocol, seed=seed + 1 + trial.draw))
+    return Prepared(stages, data, order, trial.probe)
+
+
+def _mirrored(random: np.random.Generator) -> Fold:
+    """Rows of small integers and their negatives, on which LSLS does not round and so is determined in R.
+
+    Every row has length 64, which makes the cosines exact. Every weighted mean is then exactly zero, and a
+    feature's score is an infinity with the sign of its numerator.
+    """
+    while True:
+        shuffled = random.permuted(np.tile(_LENGTH_64, (MIRRORED_COLUMNS, 1)), axis=1)
+        rows = shuffled * random.choice([-1.0, 1.0], shuffled.shape)
+        train = np.vstack([rows[:20], -rows[:20]])
+        nearest = np.sort(train @ train.T)[:, -10:]
+        if np.diff(nearest).all():  # R breaks ties between neighbours in an order of its own
+            return Fold(train, np.tile(np.arange(20) % 2, 2), rows[20:])
 
 
 def truth(trial: Trial, task: Task, seed: int) -> Indices:

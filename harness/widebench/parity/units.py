@@ -14,11 +14,21 @@ import numpy as np
 import widebench
 from widebench import r
 from widebench.data.task import Task
-from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
+from widebench.evaluation.stages import METHOD_FAILURES, Fold, kept_r_warnings
 from widebench.methods import METHODS, ported
 from widebench.numerics.arrays import Indices
-from widebench.parity.outputs import CRASHED, REFUSED, TIMED_OUT, Output, observe
-from widebench.parity.subjects import SUBJECTS, Subject, estimator_of
+from widebench.parity.laws import LAWS
+from widebench.parity.outputs import (
+    CRASHED,
+    REFUSED,
+    TIMED_OUT,
+    Output,
+    kept_columns,
+    observe,
+    ranks_of,
+    twins_in_order,
+)
+from widebench.parity.subjects import estimator_of
 from widebench.parity.trials import Prepared, Trial, prepare
 from widebench.reduction import clear_memo
 from widebench.runner.unit import SERIAL, Json
@@ -26,43 +36,49 @@ from widebench.runner.unit import SERIAL, Json
 _MISHAPS: dict[type, str] = {r.RCrash: CRASHED, r.RTimeout: TIMED_OUT}
 
 
-def carry_out(subject: Subject, trial: Trial, prepared: Prepared, estimator: Any, engine: str) -> Output:
-    """An estimator's output and time, and what the classifiers of ``engine`` predict from it."""
+def carry_out(trial: Trial, prepared: Prepared, estimator: Any, classifiers: str | None) -> Output:
+    """An estimator's output and time, and what the engine named by ``classifiers`` predicts from it."""
     clear_memo()
-    started, r_started = time.process_time(), r.seconds_used()
+    data, started, r_started = prepared.data, time.process_time(), r.seconds_used()
     with kept_r_warnings() as warned:
         try:
-            output = observe(estimator, prepared.data)
+            output = observe(estimator, data)
+            seconds = r.seconds_used() - r_started or time.process_time() - started
+            if trial.method in LAWS and trial.rerun is None and output.test is not None:
+                output = LAWS[trial.method](estimator, data, output)
         except METHOD_FAILURES as error:
             failure = _MISHAPS.get(type(error), REFUSED)
             return Output(failure=failure, error=str(error) or type(error).__name__)
-        seconds = r.seconds_used() - r_started or time.process_time() - started
-        output = replace(output, seconds=seconds, r_warning=" ".join(warned))
+        shape = [] if output.train is None else list(output.train.shape)
+        output = replace(output, seconds=seconds, r_warning=" ".join(warned), shape=shape)
 
         if output.train is None and output.labels is not None:
             return replace(output, downstream={trial.method: output.labels})
-        if trial.rerun is None or subject.is_noise:
-            stages = replace(prepared.stages, engine=engine)
-            output = replace(output, downstream=_predictions(stages, output.passed_on(prepared.data)))
-    if trial.rerun is not None and subject.is_noise:
-        return replace(output, train=None, test=None)
+        if classifiers:
+            output = replace(output, downstream=predictions(prepared, output, classifiers))
+    if trial.draw:
+        kept = kept_columns(output, data)
+        return replace(output, train=None, test=None, ranks=None if kept is None else ranks_of(kept, data))
     if trial.rerun is not None and output.ranks is not None:
-        return replace(output, train=None, test=None, ranks=output.ranks[np.argsort(prepared.column_order)])
+        order = np.argsort(prepared.column_order)
+        original = Fold(data.X_train[:, order], data.y_train, data.X_test[:, order])
+        return replace(output, train=None, test=None, ranks=twins_in_order(output.ranks[order], original))
     return output
 
 
-def _predictions(stages: Stages, data: Fold) -> dict[str, Indices]:
-    predictions = {}
+def predictions(prepared: Prepared, output: Output, engine: str) -> dict[str, Indices]:
+    """What each of an engine's classifiers predicts from a reducer's or resampler's output."""
+    stages, data, found = replace(prepared.stages, engine=engine), output.passed_on(prepared.data), {}
     for id in ported("classifier"):
         with suppress(*METHOD_FAILURES):  # a classifier's own row reports its failures
-            predictions[id] = stages.classify(id, data)
-    return predictions
+            found[id] = stages.classify(id, data)
+    return found
 
 
 @cache
 def source_digest(engine: str) -> str:
     """A hash of the code behind an engine, so that an edited port is never judged by its stored output."""
-    patterns = ("r/**/*.R", "r/*.py", "methods.py") if engine == "r" else ("**/*.py",)
+    patterns = ("r/**/*.R", "r/*.py", "methods.py", "parity/*.py") if engine == "r" else ("**/*.py",)
     files = sorted(path for pattern in patterns for path in Path(widebench.__file__).parent.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
@@ -74,6 +90,7 @@ class TrialUnit:
     seed: int
     source: str
     input_sha256: str
+    scored: bool
     r_versions: dict[str, str] | None = None
     time_limit: float | None = None
 
@@ -97,10 +114,10 @@ class TrialUnit:
     def compute(self, task: Task) -> Json:
         prepared = prepare(self.trial, task, self.seed)
         make = partial(estimator_of, self.trial.method, self.engine, prepared)
-        if self.engine == "native" and self.trial.rerun is None:
+        if self.engine == "native" and self.scored:
             with suppress(*METHOD_FAILURES):
                 observe(make(), prepared.data)  # loads the compiled code, which is no part of the time
         with r.time_limit(self.time_limit or np.inf):
-            output = carry_out(SUBJECTS[self.trial.method], self.trial, prepared, make(), self.engine)
+            output = carry_out(self.trial, prepared, make(), self.engine if self.scored else None)
         # A time-out would only come again, as the limit is part of the key.
         return {**asdict(output), "retry": output.failure == CRASHED}

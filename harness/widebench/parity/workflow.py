@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from widebench import r
-from widebench.data.microarrays import available_tasks, missing_sentences
+from widebench.data.microarrays import BUNDLED_TASK_NAMES, available_tasks, missing_sentences
 from widebench.data.readers import Table
 from widebench.data.task import Task
 from widebench.errors import DataUnavailable, InputError
@@ -21,16 +21,16 @@ from widebench.parity.check import Check
 from widebench.parity.engines import first_differing_cells
 from widebench.parity.engines_report import engines_answer, engines_section
 from widebench.parity.equivalence import COLUMNS as EQUIVALENCE_COLUMNS
-from widebench.parity.equivalence import equivalence
+from widebench.parity.equivalence import equivalence, with_scores
 from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, Evidence, Side, collect
 from widebench.parity.junit import write_junit
 from widebench.parity.outputs import ABSENT, Output
-from widebench.parity.ports import COLUMNS, TASKS
-from widebench.parity.recordings import RECORDED_FOLDS, Recordings
-from widebench.parity.subjects import Subject, resolve_subjects
+from widebench.parity.ports import COLUMNS
+from widebench.parity.recordings import RECORDED_FOLDS, RECORDED_TASKS, Recordings
+from widebench.parity.subjects import SUBJECTS, Subject, resolve_subjects
 from widebench.parity.trials import Trial
 from widebench.parity.units import TrialUnit, source_digest
-from widebench.parity.verdicts import judge
+from widebench.parity.verdicts import findings, judge
 from widebench.r.session import DEFAULT_TIME_LIMIT
 from widebench.report.page import Page, write_page
 from widebench.runner.run import Execution, Run, StoredRun, open_run
@@ -50,6 +50,7 @@ class Settings:
     recorded: bool = False
     record: bool = False
     time_limit: float = DEFAULT_TIME_LIMIT
+    verdicts_only: bool = False
 
 
 def run_parity(
@@ -60,7 +61,14 @@ def run_parity(
     subjects = resolve_subjects(settings.methods)
     tasks = _tasks(settings, table)
     folds = settings.folds or (RECORDED_FOLDS if settings.recorded or settings.record else FOLDS)
-    design = Design(tasks, settings.seed, folds, settings.noise_folds)
+    design = Design(
+        tasks,
+        settings.seed,
+        folds,
+        settings.noise_folds,
+        scores=not settings.verdicts_only,
+        every_yardstick=settings.record,
+    )
     names = {"methods": [each.id for each in subjects], "tasks": [task.name for task in tasks]}
     recordings = Recordings({}, []) if settings.record or table else Recordings.load(recorded.RECORDINGS)
 
@@ -72,9 +80,8 @@ def run_parity(
         )
         run.versions.update(versions)
         evidence = collect(subjects, design, _side(run, design, "native"), run_r)
-        checks = [judge(subject, evidence) for subject in subjects]
-        drift = [] if settings.recorded or not versions else recordings.against(subjects, evidence, design)
-        _save(run, checks, drift, subjects, evidence, design)
+        drift = [] if settings.recorded or not versions else recordings.against(subjects, evidence)
+        checks = _judge_and_save(run, drift, subjects, evidence)
     passed = all(check.passed for check in checks + drift)
     if settings.record and passed:
         Recordings.of(evidence.r, design, versions).save(recorded.RECORDINGS)
@@ -87,14 +94,15 @@ def _check_recording_options(settings: Settings, table: Table | None) -> None:
     fixed = (settings.tasks, settings.max_features, settings.seed)
     if settings.recorded and (table or fixed != (None, COLUMNS, Settings.seed)):
         raise InputError(
-            f"The recordings are of the first {COLUMNS} columns of {', '.join(TASKS)} at the default seed. "
-            "Another table, --tasks, --max-features or --seed needs live R: leave out --recorded."
+            f"The recordings are of the first {COLUMNS} columns of {', '.join(RECORDED_TASKS)} at the "
+            "default seed. Other data or another --seed needs live R: leave out --recorded."
         )
 
 
 def _tasks(settings: Settings, table: Table | None) -> list[Task]:
     if table is None:
-        tasks, missing = available_tasks(settings.tasks or TASKS, settings.max_features)
+        usual = RECORDED_TASKS if settings.recorded or settings.record else BUNDLED_TASK_NAMES
+        tasks, missing = available_tasks(settings.tasks or usual, settings.max_features)
         if missing:
             raise DataUnavailable(" ".join(missing_sentences(missing)))
     else:
@@ -109,7 +117,16 @@ def _side(
 ) -> Side:
     def compute(trials: list[Trial]) -> list[Output]:
         units = [
-            TrialUnit(trial, engine, design.seed, source_digest(engine), digest, versions, limit)
+            TrialUnit(
+                trial,
+                engine,
+                design.seed,
+                source_digest(engine),
+                digest,
+                design.is_scored(SUBJECTS[trial.method], trial),
+                versions,
+                limit,
+            )
             for trial, digest in design.input_digests(trials).items()
         ]
         records = run.compute(engine, units, design.tasks) if units else []
@@ -127,39 +144,43 @@ def _live_r(run: Run, design: Design, limit: float) -> tuple[dict[str, str], Sid
     return versions, _side(run, design, "r", versions, limit)
 
 
-def _save(
-    run: Run,
-    checks: list[Check],
-    drift: list[Check],
-    subjects: Sequence[Subject],
-    evidence: Evidence,
-    design: Design,
-) -> None:
+def _judge_and_save(
+    run: Run, drift: list[Check], subjects: Sequence[Subject], evidence: Evidence
+) -> list[Check]:
+    design, unscored = evidence.design, pd.DataFrame()
+    tables = [equivalence(subject, evidence) if design.scores else unscored for subject in subjects]
+    checks = [with_scores(judge(each, evidence), table) for each, table in zip(subjects, tables, strict=True)]
     run.save("checks", list(map(asdict, checks)))
+    run.save("findings", [asdict(check) for subject in subjects for check in findings(subject, evidence)])
     run.save("recordings", list(map(asdict, drift)))
-    tables = (equivalence(subject, evidence) for subject in subjects)
     run.save("equivalence", [list(row) for table in tables for row in table.itertuples(index=False)])
     run.save("columns", design.tasks[0].X.shape[1])
-    rows = cell_rows(evidence)
+    rows = cell_rows(evidence) if design.scores else []
     if len({row["engine"] for row in rows if row["status"] == "ok"}) == 2:
         run.save("cells", rows)
-        run.save("partings", list(trace(evidence, design, first_differing_cells(pd.DataFrame(rows))).items()))
+        run.save("partings", list(trace(evidence, first_differing_cells(pd.DataFrame(rows))).items()))
+    return checks
 
 
 def publish(stored: StoredRun, out: Path) -> Page:
     """Write the tables, JUnit file and report of a stored run."""
     checks, drift = ([Check(**each) for each in stored.saved(name)] for name in ("checks", "recordings"))
     settings = stored.settings
-    answer = sections.parity_answer(checks, drift, settings["recorded"])
-    parts = [
-        sections.methods_section(checks),
-        sections.equivalence_section(pd.DataFrame(stored.saved("equivalence"), columns=EQUIVALENCE_COLUMNS)),
-    ]
+    # Release 0.1.0 stored neither the findings nor the later columns of the scores.
+    found = [Check(**each) for each in stored.saved("findings") or []]
+    scores = pd.DataFrame(
+        [dict(zip(EQUIVALENCE_COLUMNS, row, strict=False)) for row in stored.saved("equivalence")],
+        columns=EQUIVALENCE_COLUMNS,
+    )
+    answer = sections.parity_answer(checks, drift, settings["recorded"]) + sections.scores_answer(
+        checks, scores
+    )
+    parts = [sections.methods_section(checks, found), sections.equivalence_section(checks, scores)]
     if rows := stored.saved("cells"):
-        scores = score_cells(pd.DataFrame(rows))
+        cells = score_cells(pd.DataFrame(rows))
         partings = {Configuration(*configuration): stage for configuration, stage in stored.saved("partings")}
-        answer.append(engines_answer(scores))
-        parts.insert(0, engines_section(scores, partings))
+        answer.append(engines_answer(cells))
+        parts.append(engines_section(cells, partings))
     answer.append(
         f"This run: the first {stored.saved('columns'):,} columns of {', '.join(settings['tasks'])}. "
         "--max-features sets their number; R's time grows as its cube."
