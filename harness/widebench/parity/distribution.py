@@ -51,7 +51,7 @@ def in_distribution(check: Check, evidence: Evidence, trials: list[Trial]) -> Ch
     check = replace(check, folds=len(folds))
     for trial in trials:
         ours, theirs = evidence.port[trial], evidence.r[trial]
-        if ours.shape != theirs.shape or np.shape(ours.labels) != np.shape(theirs.labels):
+        if ours.shape != theirs.shape or np.asarray(ours.labels).shape != np.asarray(theirs.labels).shape:
             note = f"The output has another shape than R's on {trial}."
             return replace(check, verdict=FAIL, error=np.inf, note=note)
     selects = all((ranks := evidence.r[trial].ranks) is not None and not ranks.all() for trial in trials)

@@ -41,10 +41,9 @@ def _linear_map(estimator: Any, data: Fold, output: Output) -> tuple[Floats, dic
     axes = (np.eye(min(_AT_ONCE, count - at), count, at) for at in range(0, count, _AT_ONCE))
     directions = np.vstack([np.asarray(estimator.transform(rows)) - origin for rows in axes])
     # Sorted and centred, as R's SLPE returns its rows out of order and some methods centre them.
-    train, mapped = (
-        np.sort(rows - rows.mean(axis=0), axis=0) for rows in (output.train, data.X_train @ directions)
-    )
-    off_the_map = max(_largest(train - mapped), _largest(output.test - data.X_test @ directions - origin))
+    given, test = np.asarray(output.train), np.asarray(output.test)
+    train, mapped = (np.sort(rows - rows.mean(axis=0), axis=0) for rows in (given, data.X_train @ directions))
+    off_the_map = max(_largest(train - mapped), _largest(test - data.X_test @ directions - origin))
     return directions, {
         "one linear map": off_the_map / np.linalg.norm(data.X_train),
         "unit length": _largest(np.linalg.norm(directions, axis=0) - 1),
@@ -126,11 +125,11 @@ def _null_directions(estimator: Any, data: Fold, output: Output) -> Output:
 
 
 def _null_embedding(estimator: Any, data: Fold, output: Output) -> Output:
-    train = np.asarray(output.train)
+    train, test = np.asarray(output.train), np.asarray(output.test)
     placed = OutOfSample("rdimtools").fit(data.X_train, train).transform(data.X_test)
     laws = {
         "rounding error, not a constant": float(not np.ptp(train, axis=0).any()),
-        "new rows placed by their neighbours": _largest(output.test - placed) / (_largest(placed) or 1),
+        "new rows placed by their neighbours": _largest(test - placed) / (_largest(placed) or 1),
     }
     return replace(output, laws=_null(data, train) | laws)
 

@@ -96,8 +96,9 @@ def _stacked(output: Output | None, like: Output) -> Floats | None:
     """Training rows above test rows. None if the shapes are not those of ``like``."""
     if output is None:
         return None
-    pairs = [pair for pair in ((output.train, like.train), (output.test, like.test)) if pair[1] is not None]
-    parts = [part for part, model in pairs if np.shape(part) == np.shape(model) and part is not None]
+    both = ((output.train, like.train), (output.test, like.test))
+    pairs = [(part, model) for part, model in both if model is not None]
+    parts = [part for part, model in pairs if part is not None and part.shape == model.shape]
     return np.vstack(parts) if parts and len(parts) == len(pairs) else None
 
 
@@ -126,8 +127,8 @@ def _matrices(ours: Output, theirs: Output, agreement: Agreement, rerun: Output 
     if not arbitrary.any() or theirs.laws:  # the method's laws then say what those columns must be
         return Difference(error, compared, len(errors))
     loose = ROUNDING_RANGE * own > tolerance
-    blocks = (matrix[:, loose] / largest for matrix in (port, target, again))
-    block_error, is_fixed = _as_a_block(*blocks, n_train=len(theirs.train), agreement=agreement)
+    port, target, again = (matrix[:, loose] / largest for matrix in (port, target, again))
+    block_error, is_fixed = _as_a_block(port, target, again, len(theirs.train), agreement)
     return Difference(max(error, block_error), len(errors) if is_fixed else compared, len(errors))
 
 
@@ -168,7 +169,7 @@ def aligned(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | 
     port = port * np.where(np.sum(port * target, axis=0) < 0, -1, 1)
     if again is not None:
         port = np.where(_column_errors(again, target, agreement.rule) > agreement.tolerance, target, port)
-    return Output(*np.split(port, [len(theirs.train)]))
+    return Output(port[: len(theirs.train)], port[len(theirs.train) :])
 
 
 def constant_like(output: Output) -> Output:

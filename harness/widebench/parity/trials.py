@@ -105,7 +105,7 @@ def _mirrored(random: np.random.Generator) -> Fold:
     """
     while True:
         shuffled = random.permuted(np.tile(_LENGTH_64, (MIRRORED_COLUMNS, 1)), axis=1)
-        rows = shuffled * random.choice([-1.0, 1.0], shuffled.shape)
+        rows = (shuffled * random.choice([-1, 1], shuffled.shape)).astype(float)
         train = np.vstack([rows[:20], -rows[:20]])
         nearest = np.sort(train @ train.T)[:, -10:]
         if np.diff(nearest).all():  # R breaks ties between neighbours in an order of its own
