@@ -15,3 +15,13 @@ def test_a_rerun_removes_its_own_leftovers_and_nothing_else(tmp_path):
     write("swarm", "kept")
     left = {path.name for pattern in ("*.csv", "latex/*") for path in tmp_path.glob(pattern)}
     assert left == {"mine.csv", "other.csv", "other.tex", "kept.csv", "kept.tex"}
+
+
+def test_readers_see_words_and_programs_see_column_names(tmp_path):
+    table = Table("t", pd.DataFrame({"p_fs": [0.5]}), "A table.", headers={"p_fs": "Chance"}, folded=True)
+    write_page(
+        Page("Title", [], [Section("S", [table])]), tmp_path, {"command": "c", "settings": {}, "versions": {}}
+    )
+    assert (tmp_path / "t.csv").read_text().startswith("p_fs\n")
+    assert "Chance" in (tmp_path / "latex" / "t.tex").read_text()
+    assert ">Chance<" in (tmp_path / "report.html").read_text().partition("<details>")[2]

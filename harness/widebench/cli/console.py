@@ -41,7 +41,7 @@ def show_page(page: "Page", out: Path) -> None:
     """Print a report's headline tables, then its answer and where the whole is."""
     for table in page.tables:
         if table.headline:
-            show_table(table.frame.head(table.headline), table.caption)
+            show_table(table.worded.head(table.headline), table.caption)
     for line in page.answer:
         say(line)
     say(f"Report: {out / 'report.html'}")

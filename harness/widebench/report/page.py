@@ -3,8 +3,8 @@
 import base64
 import io
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,8 @@ class Table:
     """A sortable table, saved as ``<name>.csv`` and ``latex/<name>.tex``.
 
     The page shows the rows as given. The CSV file is sorted by ``keys``, if any. The terminal shows the first
-    ``headline`` rows.
+    ``headline`` rows. ``headers`` gives readers words in place of the CSV file's column names. A ``folded``
+    table is shown on a click.
     """
 
     name: str
@@ -41,6 +42,13 @@ class Table:
     caption: str
     keys: Sequence[str] = ()
     headline: int = 0
+    headers: Mapping[str, str] = field(default_factory=dict)
+    folded: bool = False
+
+    @property
+    def worded(self) -> pd.DataFrame:
+        """The frame under the headers that readers see."""
+        return self.frame.rename(columns=self.headers)
 
 
 @dataclass(frozen=True)
@@ -107,7 +115,7 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     images = {}
     for block in page.blocks:
         if isinstance(block, Table):
-            _write(out / "latex" / f"{block.name}.tex", latex(block.frame).encode())
+            _write(out / "latex" / f"{block.name}.tex", latex(block.worded).encode())
             ordered = block.frame.sort_values(list(block.keys)) if block.keys else block.frame
             write_csv(ordered, out / f"{block.name}.csv")
         elif isinstance(block, Chart):
