@@ -28,6 +28,8 @@ from widebench.evaluation.fingerprint import fingerprint
 from widebench.evaluation.own_methods import own_step
 from widebench.evaluation.protocol import Protocol, splits
 from widebench.preprocessing.standardiser import Standardiser
+from widebench.r import r_versions
+from widebench.r.function_steps import dependencies
 from widebench.runner.grid import cells, grid_units
 from widebench.runner.unit import Record
 from widebench.studies.wide.design import configurations
@@ -153,6 +155,35 @@ def test_a_key_is_the_same_in_another_process_and_follows_a_helper_file():
     del sys.modules["counts"]
 
 
+def test_a_key_follows_a_file_that_is_imported_inside_a_function():
+    Path("mine.py").write_text(FIRST.replace("return X[", "from later import COUNT\n        return X["))
+    keys = set()
+    for count in (2, 3, 3):
+        Path("later.py").write_text(f"COUNT = {count}")
+        keys.add(own_step("mine.py:First", "reducer").key)
+    assert len(keys) == 2
+
+
+@pytest.mark.r
+def test_an_r_key_follows_sourced_files_and_packages():
+    source = f"library(class)\nsource('{Path.cwd()}/keep.R')\nfunction(X, y, X_test) e1071::svm(X[, keep], y)"
+    Path("mine.R").write_text(source)
+    keys = set()
+    for count in (2, 3, 3):
+        Path("keep.R").write_text(f"keep <- 1:{count}")
+        keys.add(own_step("mine.R", "classifier").key)
+    assert len(keys) == 2
+    assert f"e1071 {r_versions()['e1071'].replace('-', '.')}" in dependencies(source)
+
+
+@pytest.mark.parametrize(
+    ("id", "estimator"), [("ridge", "sklearn.linear_model:RidgeClassifier"), ("linsvm", SVC(kernel="linear"))]
+)
+def test_an_unported_id_is_shorthand_for_its_estimator(id, estimator):
+    by_id, as_own = predictions(classifiers=[id, estimator]).values()
+    assert by_id == as_own
+
+
 def test_workers_resume_and_an_edit(cli):
     def run(jobs):
         named = ("--reducers", "pca,mine.py:First", "--classifiers", "knn,nbayes")
@@ -230,7 +261,9 @@ def test_a_wrong_output_stops_the_run_but_a_declined_fold_does_not():
     shifted = type("Shifted", (LogisticRegression,), {"predict": lambda self, X: np.full(len(X), 2)})
     with pytest.raises(StepError, match="class codes 0 to 1"):
         predictions(classifiers=shifted)
-    for function in (decline, lambda X: X * np.nan, lambda X: X[:, :0]):
+    with pytest.raises(np.linalg.LinAlgError, match="must be square"):
+        predictions(FunctionTransformer(np.linalg.inv))
+    for function in (decline, lambda X: np.linalg.inv(0 * X.T @ X), lambda X: X * np.nan, lambda X: X[:, :0]):
         assert list(predictions(FunctionTransformer(function)).values()) == [[None, None]]
 
 

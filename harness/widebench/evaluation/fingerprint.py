@@ -1,5 +1,6 @@
 """A hash of an estimator's class, parameters and source, which is the same in every process."""
 
+import dis
 import hashlib
 import inspect
 import site
@@ -7,6 +8,7 @@ import sys
 import sysconfig
 from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -64,7 +66,7 @@ def _parts(item: Any) -> list[Any]:
         case np.ndarray() if not item.dtype.hasobject:
             return [str(item.dtype), item.shape, hashlib.sha256(item.tobytes()).digest()]
         case CodeType():
-            return [item.co_code, item.co_names, item.co_consts]
+            return [item.co_code, item.co_names, item.co_consts, *_imported_later(item)]
         case ModuleType():
             members = [] if is_library(item) else [p for p in vars(item).items() if p[0][:2] != "__"]
             return [*_origin(item), *members]
@@ -97,6 +99,16 @@ def _function_parts(function: FunctionType) -> list[Any]:
         return parts
     used = [function.__globals__[name] for name in _names(function.__code__) if name in function.__globals__]
     return [*parts, function.__code__, function.__defaults__, function.__kwdefaults__, *used]
+
+
+def _imported_later(code: CodeType) -> list[bytes]:
+    """The user's files that a function imports only once it runs."""
+    names = [each.argval for each in dis.get_instructions(code) if each.opname == "IMPORT_NAME"]
+    files = []
+    for name in names:
+        with suppress(ImportError, ValueError):  # the function will say so, if it comes to that
+            files.append(getattr(find_spec(name), "origin", None) or "")
+    return [_file_digest(file) for file in files if not file.startswith(_LIBRARIES)]
 
 
 def _names(code: CodeType) -> list[str]:

@@ -5,6 +5,7 @@ import pickle
 import re
 import sys
 import traceback
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import decode_source
 from io import BytesIO
@@ -92,7 +93,8 @@ def _search_also(folder: Path) -> None:
 
 def _r_step(name: str, function: RFunction, kind: Kind, called: str) -> Step:
     function_steps.check_source(function.source, called)
-    return _packed(name, _IN_R[kind](function.source), kind, in_r=True)
+    step = _packed(name, _IN_R[kind](function.source), kind)
+    return replace(step, key=fingerprint([step.key, function_steps.dependencies(function.source)]), in_r=True)
 
 
 def _estimator_step(name: str, given: Any, kind: Kind) -> Step:
@@ -117,10 +119,8 @@ def _check_kind(name: str, estimator: Any, kind: Kind) -> None:
         raise InputError(f"{name} is no classifier: scikit-learn calls it a {role}.")
 
 
-def _packed(name: str, estimator: Any, kind: Kind, in_r: bool = False) -> Step:
-    return Step(
-        name, kind, fingerprint(estimator), _Recipe(_with_its_code(estimator), estimator), own=True, in_r=in_r
-    )
+def _packed(name: str, estimator: Any, kind: Kind) -> Step:
+    return Step(name, kind, fingerprint(estimator), _Recipe(_with_its_code(estimator), estimator), own=True)
 
 
 class _Recipe:

@@ -17,10 +17,15 @@ from widebench.evaluation.steps import STANDARDISE, Pipeline, Step, built_in, fe
 from widebench.methods import NONE, Setup, build
 from widebench.r import RCrash, RError, RTimeout, RWarning
 
-# How a method declines a fold. Any other exception is a fault in its code.
-REFUSALS = (InputError, np.linalg.LinAlgError, RError)
 # What a port under test may raise, its faults included.
 METHOD_FAILURES = (ValueError, ArithmeticError, RuntimeError)
+
+
+def _declines(error: Exception) -> bool:
+    """Whether a method cannot handle this fold. Any other exception is a fault in its code."""
+    if isinstance(error, np.linalg.LinAlgError):  # NumPy raises it for a wrong shape too
+        return "dimension" not in str(error)
+    return isinstance(error, InputError | RError)
 
 
 @contextmanager
@@ -73,14 +78,14 @@ class Stages:
         with kept_r_warnings() as warned:
             try:
                 fitted = self._fit_step(step, data, before.estimator if before else None, with_scores)
-            except REFUSALS as error:
-                reason, may_pass = str(error) or type(error).__name__, isinstance(error, RCrash | RTimeout)
-                fitted = FittedStep(step, None, data, error=reason, may_pass=may_pass)
             except OSError as error:  # which would pass for a fault of the disk or the cluster
                 raise StepError(self._blame(step)) from error
             except Exception as error:
-                error.add_note(self._blame(step))
-                raise
+                if not _declines(error):
+                    error.add_note(self._blame(step))
+                    raise
+                reason, may_pass = str(error) or type(error).__name__, isinstance(error, RCrash | RTimeout)
+                fitted = FittedStep(step, None, data, error=reason, may_pass=may_pass)
         return replace(fitted, r_warnings=tuple(warned))
 
     def _blame(self, step: Step) -> str:

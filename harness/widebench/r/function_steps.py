@@ -18,6 +18,26 @@ _TAKES_A_FOLD = """function(source) {
   last <- eval(parse(text = source, keep.source = FALSE), new.env(parent = globalenv()))
   is.function(last) && (length(formals(last)) >= 3 || "..." %in% names(formals(last)))
 }"""
+_USES = """function(source) {
+  uses <- function(code) {
+    if (!is.call(code) && !is.expression(code)) return(character())
+    parts <- as.list(code)
+    head <- if (is.call(code) && length(parts) > 1) deparse(parts[[1]])[1] else ""
+    own <- if (head %in% c("::", ":::", "library", "require") && !is.call(parts[[2]])) {
+      package <- as.character(parts[[2]])
+      if (nzchar(system.file(package = package))) paste(package, utils::packageVersion(package))
+    } else if (head == "source" && is.character(parts[[2]]) && file.exists(parts[[2]])) {
+      c(tools::md5sum(parts[[2]]), uses(parse(parts[[2]], keep.source = FALSE)))
+    }
+    c(own, unlist(lapply(Filter(is.call, parts), uses)))
+  }
+  paste(uses(parse(text = source, keep.source = FALSE)), collapse = ", ")
+}"""
+
+
+def dependencies(source: str) -> str:
+    """The version of each package that R source names, and a hash of each file that it sources."""
+    return evaluate(_USES, source)[0]
 
 
 def check_source(source: str, file: str) -> None:

@@ -82,7 +82,10 @@ def _sentence(row: pd.Series) -> str:
     )
     start = f"{name} {place}, with a mean MCC of {row.mcc:.3f}."
     if row.outcome == NOT_JUDGED:
-        return f"{start} It is not judged against {FR_FINALIST}, which did not run on every fold."
+        return (
+            f"{start} It is not judged against the paper's winner, {FR_FINALIST}, which did not run on every "
+            "fold. If you list some of the paper's methods, include these two."
+        )
     verdict = "practically equivalent" if row.outcome == bayes.EQUIVALENT else row.outcome
     return (
         f"{start} Against the paper's winner, {FR_FINALIST} ({row.winner_mcc:.3f}): {verdict} "
