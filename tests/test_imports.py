@@ -57,6 +57,15 @@ def test_only_the_r_engine_imports_rpy2():
     assert {part for part, name in imports() if name[0] == "rpy2"} == {"r"}
 
 
+def test_estimators_check_their_input_in_one_way():
+    checks = {"validate_data", "check_array", "check_X_y"}
+    found = [
+        (path.name, name) for path in ROOT.rglob("*.py") for name in imported(path) if name[0] == "sklearn"
+    ]
+    assert {file for file, name in found if name[-1] in checks} == {"inputs.py"}
+    assert [name for _, name in found if any(part.startswith("_") for part in name)] == []
+
+
 def test_a_class_name_means_one_thing():
     trees = (ast.parse(path.read_text(encoding="utf-8")) for path in ROOT.rglob("*.py"))
     names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))

@@ -50,6 +50,17 @@ def new_matrix(estimator: BaseEstimator, X: ArrayLike, fitted: str | None = None
     return _finite(estimator, _validated(estimator, X, reset=False))
 
 
+def in_single_precision(estimator: BaseEstimator, X: Floats) -> NDArray[np.float32]:
+    """A checked matrix as singles, refusing a value that overflows them."""
+    with np.errstate(over="ignore"):
+        singles = X.astype(np.float32)
+    if not np.isfinite(singles).all():
+        raise InputError(
+            f"{type(estimator).__name__} computes in single precision; a value is too large for it."
+        )
+    return singles
+
+
 def check_count(name: str, value: Any, optional: bool = False) -> None:
     if not (value is None and optional) and (
         not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1

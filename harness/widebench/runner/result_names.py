@@ -21,7 +21,7 @@ _FIGURES = {
     "bench": "classifiers reducers resamplers",
     "compare": "corrected heat_map",
     "parity": "engine_ranks",
-    "replicate": "engine_ranks figure2 figure3 heat_map ranks_against_published",
+    "replicate": "critical_difference engine_ranks figure2 figure3 heat_map ranks_against_published",
     "swarm": "convergence_nested convergence_paper figure2 figure3 gain simplex_nested simplex_paper",
     "widths": "widths",
 }

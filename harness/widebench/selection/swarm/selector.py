@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import check_cv
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from widebench.compat.rng import Seed, integer_seed
 from widebench.errors import InputError
-from widebench.numerics.inputs import labelled_matrix
+from widebench.numerics.inputs import in_single_precision, labelled_matrix
 from widebench.selection.swarm.fitness import Scores, SubsetFitness, estimator_scores, tree_scores
 from widebench.selection.swarm.holdout import holdout
 from widebench.selection.swarm.optimisers import build_optimiser
@@ -134,7 +134,7 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         if not splits or any(len(codes[rows]) == 0 for split in splits for rows in split):
             raise InputError("cv must give at least one split, with rows on both sides")
         if self.estimator is None and self.scoring is None:
-            return tree_scores(check_array(X, dtype=np.float32), codes, splits, self.n_jobs)
+            return tree_scores(in_single_precision(self, X), codes, splits, self.n_jobs)
         estimator = DecisionTreeClassifier(random_state=seed) if self.estimator is None else self.estimator
         return estimator_scores(estimator, self.scoring, X, y, splits, self.n_jobs)
 

@@ -16,6 +16,10 @@ COLUMNS = [
     *("reducer", "classifier", "place", "paper_pairs", "average_rank", "mcc", "winner_mcc"),
     *("p_better", "p_equivalent", "p_worse", "outcome", "resample_before", "resample_after"),
 ]
+WHOLE_PAPER = (
+    "The new methods are ranked against all of the paper's, which run too unless --out holds them. "
+    "To run fewer, list some of the paper's beside the new ones, as in --reducers mmc,NEW --classifiers knn."
+)
 _MOST_SENTENCES = 6
 _DRAWN_OF_THE_PAPER, _DRAWN_CHALLENGERS = 5, 6
 

@@ -41,9 +41,14 @@ def pairs(reducers: Sequence[str] | None, classifiers: Sequence[str] | None) -> 
         for reducer, classifier in product(reducers or REDUCERS, classifiers or CLASSIFIERS)
         if reducers or reducer == NONE or classifier in CLASSIFIERS
     ]
+    paper = product(REDUCERS, CLASSIFIERS) if is_challenge(reducers, classifiers) else ()
+    return list(dict.fromkeys([*paper, *named]))
+
+
+def is_challenge(reducers: Sequence[str] | None, classifiers: Sequence[str] | None) -> bool:
+    """Whether either list holds new methods alone."""
     lists = ((reducers, (*REDUCERS, *SWARMS)), (classifiers, CLASSIFIERS))
-    is_challenge = any(names and set(names).isdisjoint(own) for names, own in lists)
-    return list(dict.fromkeys([*(product(REDUCERS, CLASSIFIERS) if is_challenge else ()), *named]))
+    return any(names and set(names).isdisjoint(own) for names, own in lists)
 
 
 def configurations(

@@ -29,7 +29,12 @@ from widebench.runner.result_names import table_names
 from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs
 from widebench.studies.wide import design as wide
 from widebench.studies.wide import report as sections
-from widebench.studies.wide.challengers import challengers, challengers_answer, challengers_section
+from widebench.studies.wide.challengers import (
+    WHOLE_PAPER,
+    challengers,
+    challengers_answer,
+    challengers_section,
+)
 from widebench.studies.wide.claims import judge
 from widebench.studies.wide.results import WideResults
 
@@ -92,6 +97,8 @@ def run_replicate(
         notes.append(f"{WARNING}a class is too small for SMOTE, so the strategies with it are left out.")
     for line in notes:
         tell(line)
+    if wide.is_challenge(reducers, classifiers):
+        tell(WHOLE_PAPER)
     settings = replace(
         settings,
         tasks=[task.name for task in tasks],
