@@ -10,16 +10,16 @@ from scipy import sparse
 from widebench.data.readers.matrices import annotated_sheet, labelled_sheet, matrix_frame
 from widebench.data.readers.names import key, some, tidy
 from widebench.data.readers.parts import Part, read_part
-from widebench.data.readers.r_values import RValue
+from widebench.data.readers.r_values import SavedValue
 from widebench.data.readers.reading import Wanted
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
 
-Named = list[tuple[str, RValue]]
+Named = list[tuple[str, SavedValue]]
 
 
 def read_r_data(source: str, stream: IO[bytes], wanted: Wanted) -> Sheet:
-    parts = list(_parts(source, [("", RValue.parse(stream.read()))], wanted))
+    parts = list(_parts(source, [("", SavedValue.parse(stream.read()))], wanted))
     if not parts:
         raise InputError(f"{source} holds no matrix, data frame, ExpressionSet or SummarizedExperiment.")
     return read_part(source, "object", parts, wanted)
@@ -84,7 +84,7 @@ def _declaring(sheet: Sheet, *frames: pd.DataFrame) -> Sheet:
     return sheet
 
 
-def _frame(source: str, value: RValue) -> pd.DataFrame | None:
+def _frame(source: str, value: SavedValue) -> pd.DataFrame | None:
     """A matrix, dense or sparse, or a data frame of R or of Bioconductor."""
     if value.is_a("dgCMatrix"):
         x, i, p, shape = (value[slot].vector() for slot in ("x", "i", "p", "Dim"))
@@ -113,7 +113,7 @@ def _columns(source: str, columns: Named, row_names: list[str] | None) -> pd.Dat
     return frame.set_axis([name for name, _ in named], axis="columns")
 
 
-def _experiment(source: str, value: RValue) -> Sheet:
+def _experiment(source: str, value: SavedValue) -> Sheet:
     """An ExpressionSet's exprs, or the first assay of a SummarizedExperiment or of one of its kin."""
     if value["assayData"]:
         assays = sorted(value["assayData"].items(), key=lambda item: item[0] != "exprs")

@@ -18,14 +18,14 @@ _NUMBERS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL)
 
 
 @dataclass(frozen=True)
-class RValue:
+class SavedValue:
     """``value["name"]`` is an attribute, a slot or an element. What is absent is a false value."""
 
     node: RObject | None
     encoding: str = "utf-8"
 
     @classmethod
-    def parse(cls, content: bytes) -> "RValue":
+    def parse(cls, content: bytes) -> "SavedValue":
         with warnings.catch_warnings(action="ignore"):  # they are about the file's extension
             parsed = parse_data(content)
         return cls(parsed.object, parsed.extra.encoding or "utf-8")
@@ -37,11 +37,11 @@ class RValue:
             RObjectType.SYM,
         )  # an S4 slot's NULL is a symbol
 
-    def __getitem__(self, name: str) -> "RValue":
-        return self.attribute(name) or dict(self.items()).get(name, RValue(None))
+    def __getitem__(self, name: str) -> "SavedValue":
+        return self.attribute(name) or dict(self.items()).get(name, SavedValue(None))
 
-    def attribute(self, name: str) -> "RValue":
-        return self._attributes.get(name, RValue(None))
+    def attribute(self, name: str) -> "SavedValue":
+        return self._attributes.get(name, SavedValue(None))
 
     def is_a(self, *classes: str) -> bool:
         return not set(classes).isdisjoint(self.attribute("class").strings() or ())
@@ -59,7 +59,7 @@ class RValue:
         dim = self.attribute("dim")
         return tuple(map(int, dim._content)) if dim else (len(self._content),)
 
-    def items(self) -> list[tuple[str, "RValue"]]:
+    def items(self) -> list[tuple[str, "SavedValue"]]:
         """The elements of a list, a pair list or an environment, with their names."""
         if self._type is RObjectType.VEC:
             names = self.attribute("names").strings() or [""] * len(self._content)
@@ -98,7 +98,7 @@ class RValue:
         return numbers
 
     @cached_property
-    def _attributes(self) -> dict[str, "RValue"]:
+    def _attributes(self) -> dict[str, "SavedValue"]:
         return dict(self._child(self.node.attributes).items()) if self.node else {}
 
     @property
@@ -109,8 +109,8 @@ class RValue:
     def _content(self) -> Any:
         return self.node.value if self.node else None
 
-    def _child(self, node: RObject | None) -> "RValue":
-        return RValue(node.referenced_object or node if node else None, self.encoding)
+    def _child(self, node: RObject | None) -> "SavedValue":
+        return SavedValue(node.referenced_object or node if node else None, self.encoding)
 
     def _text(self, node: RObject) -> str | None:
         with warnings.catch_warnings(action="ignore"):
