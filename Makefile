@@ -5,8 +5,9 @@ FILL_TABLES := $(BIN)/python docs/fill_tables.py
 HAS_R := $(BIN)/python -c 'from widebench import r; r.r_versions()' 2>/dev/null
 SLICE := --tasks Colon,SRBCT_1,SRBCT_4 --max-features 200 --repeats 2
 FULL_WIDTH := --tasks Colon --max-features 2000 --noise-folds 0
+CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pca,fscore@20%+pca
 
-.PHONY: env replicate textbook widths swarm swarm-wide bench parity parity-full recordings test lint package
+.PHONY: env replicate challengers textbook widths swarm swarm-wide bench parity parity-full recordings test lint package
 
 env: $(ENV)
 
@@ -30,6 +31,19 @@ textbook: $(ENV)
 
 widths parity swarm bench: $(ENV)
 	$(WIDEBENCH) $@ --out results/$@
+	$(FILL_TABLES)
+
+# Starts from the store of `make replicate`, if there is one.
+challengers: $(ENV)
+	mkdir -p runs/challengers results/challengers
+	test -e runs/challengers/store.sqlite -o ! -e results/replicate/store.sqlite \
+	  || cp results/replicate/store.sqlite runs/challengers/
+	$(WIDEBENCH) replicate --reducers $(CHAINS) --out runs/challengers
+	cp runs/challengers/challengers.csv results/challengers/chains.csv
+	cp runs/challengers/run.json results/challengers/chains.json
+	$(WIDEBENCH) replicate --classifiers ridge,linsvm,lasso --out runs/challengers
+	cp runs/challengers/challengers.csv results/challengers/classifiers.csv
+	cp runs/challengers/run.json results/challengers/classifiers.json
 	$(FILL_TABLES)
 
 swarm-wide: $(ENV)
