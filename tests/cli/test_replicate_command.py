@@ -45,6 +45,7 @@ def test_both_engines_side_by_side(cli, tmp_path):
     run = cli("replicate", *SMALL, *methods, "--engine", "both", "--out", tmp_path)
 
     assert "R's SVM-RFE: " in run.stdout
+    assert (tmp_path / "report.html").read_text().count("tasks are too few") == 2
     assert "e1071" in json.loads((tmp_path / "run.json").read_text())["versions"]
     finalists = pd.read_csv(tmp_path / "engine_bayes.csv").pivot(index="metric", columns="engine")
     assert finalists["p_fr_better", "native"].equals(finalists["p_fr_better", "r"])
@@ -64,6 +65,7 @@ def test_r_s_warnings_go_to_the_report_once(cli, tmp_path):
 def test_widths_over_seeds(cli, tmp_path):
     run = cli("widths", *SMALL, "--keep", "n,50%", "--seeds", 2, "--out", tmp_path)
     assert "of 4 settings of width and seed" in run.stdout
+    assert "tasks are too few" in run.stdout
     tests = pd.read_csv(tmp_path / "widths.csv")
     assert tests.groupby(["seed", "metric"])["fr"].nunique().eq(1).all()
     assert tests.groupby(["keep", "metric"])["fr"].nunique().eq(2).all()

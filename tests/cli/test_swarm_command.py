@@ -49,6 +49,7 @@ def test_the_study_runs_both_protocols_and_names_what_is_missing(cli, catalogue,
     out = tmp_path / "out"
     done = cli("swarm", "--datasets", catalogue, "--out", out, *QUICK)
     assert done.returncode == 0 and "amazon_reviews was left out" in done.stdout
+    assert "tasks are too few" in done.stdout
     searches = pd.read_csv(out / "swarm.csv").query("protocol == 'nested' and optimiser != 'random'")
     assert f"the change is {(searches.accuracy - searches.baseline_accuracy).mean():+.3f}." in done.stdout
     assert len(pd.read_csv(out / "swarm.csv")) == 2 * 6 * 2

@@ -53,6 +53,11 @@ def few_tasks_warning(count: int) -> str:
     )
 
 
+def few_tasks_notes(count: int) -> list[str]:
+    """That warning, if it applies. A single task is tested over its folds, or not at all."""
+    return [few_tasks_warning(count)] if 1 < count < LEAST_TASKS else []
+
+
 def _checked(first: ArrayLike, second: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     x, y = np.asarray(first, float), np.asarray(second, float)
     if not (np.isfinite(x).all() and np.isfinite(y).all()):

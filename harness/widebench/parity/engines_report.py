@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from widebench.evaluation.bayes import few_tasks_notes
 from widebench.evaluation.protocol import Configuration
 from widebench.evaluation.ranks import CONFIGURATION, spearman
 from widebench.parity.engines import finalists_side_by_side, paired_cells, ranks_side_by_side
@@ -43,6 +44,7 @@ def engines_section(scores: pd.DataFrame, partings: Mapping[Configuration, str])
     if not finalists.empty:
         caption = "Feature selection (FS) against feature reduction (FR), from each engine."
         blocks.append(Table("engine_bayes", finalists, caption, headline=len(finalists)))
+        blocks += map(Text, few_tasks_notes(scores["task"].nunique()))
     return Section("Do the conclusions agree?", [*blocks, _differences(scores, partings)])
 
 

@@ -99,6 +99,12 @@ def test_refuses_classes_that_cannot_be_split(y, message):
         SwarmSelector().fit(np.eye(3), y)
 
 
+def test_refuses_a_value_beyond_single_precision():
+    X, y = planted()
+    with pytest.raises(InputError, match="single precision"):
+        SwarmSelector(**SMALL).fit(X * 1e100, y)
+
+
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=12), st.integers(0, 99))
 def test_the_holdout_is_stratified_and_leaves_every_class_a_training_row(sizes, seed):
     sizes = np.array([*sizes, 20])

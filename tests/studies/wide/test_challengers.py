@@ -92,6 +92,7 @@ def test_a_new_reducer_leads_the_report_and_a_constant_guess_comes_last(finished
     pd.testing.assert_frame_equal(result.claims, before.claims)
     assert len(pd.read_csv(out / "challengers.csv")) == 5
     assert "among the paper's 90 pairs" in result.answer[0]
+    assert sum(line.startswith("Warning: 2 tasks are too few") for line in result.answer) == 1
     assert "SelectKBest + " in (out / "report.html").read_text().partition("<nav>")[0]
     assert "SelectKBest" in (out / "figures/critical_difference.svg").read_text()
 
@@ -143,6 +144,7 @@ def test_the_protocol_on_a_user_s_table(engine, cli, tmp_path):
     assert run.returncode == 0, run.stderr
     assert "too small for SMOTE" in run.stdout
     assert "published AUC" not in run.stdout
+    assert "too few for a test" not in run.stdout
     scores = pd.read_csv(tmp_path / "out/scores.csv")
     assert (set(scores["engine"]), set(scores["status"])) == ({engine}, {"ok"})
     assert scores.query("reducer == 'fscore@5+mmc' and classifier == 'knn'")["mcc"].min() > 0.6

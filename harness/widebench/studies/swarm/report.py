@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from widebench.data.readers.names import counted
+from widebench.evaluation.bayes import few_tasks_notes
 from widebench.report.charts import simplex
 from widebench.report.page import Block, Chart, Page, Section, Table, Text
 from widebench.studies.swarm import results as analysis
@@ -39,6 +40,7 @@ def study_page(
         _headline(sources),
         *_gains(protocols),
         " ".join(f"{verdict.capitalize()}: {ids}." for verdict, ids in verdicts.items()),
+        *few_tasks_notes(searches.dataset.nunique()),
         *(f"{name} was left out. {remedy}" for name, remedy in missing.items()),
     ]
     speed = Table(

@@ -12,6 +12,7 @@ from widebench.data.readers import Table, TableSource, read_table
 from widebench.data.readers.table import WARNING
 from widebench.data.task import Task
 from widebench.errors import InputError
+from widebench.evaluation.bayes import few_tasks_notes
 from widebench.evaluation.catalogue import Catalogue, Methods
 from widebench.evaluation.metrics import METRICS, score_cells
 from widebench.evaluation.protocol import Configuration, Protocol, splits
@@ -186,6 +187,7 @@ def publish(stored: StoredRun, out: Path) -> Page:
         [
             *challengers_answer(standings),
             *sections.finalist_answer(results),
+            *(few_tasks_notes(len(results.tasks)) if results.finalists or len(standings) else []),
             *(note for note in notes if note.startswith(WARNING)),
             *sections.agreement_answer(results),
             *([engines_answer(scores)] if both else []),

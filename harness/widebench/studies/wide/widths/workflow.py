@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from widebench.data.microarrays import available_tasks, missing_sentences
+from widebench.evaluation.bayes import few_tasks_notes
 from widebench.evaluation.protocol import Protocol, splits
 from widebench.report.page import Page, write_page
 from widebench.runner.run import Execution, StoredRun, open_run
@@ -43,6 +44,9 @@ def run_widths(settings: WidthsSettings, out: Path, execution: Execution) -> Pag
 
 
 def publish(stored: StoredRun, out: Path) -> Page:
-    page = widths_page(width_tests(stored.records("folds")), missing_sentences(stored.saved("missing")))
+    page = widths_page(
+        width_tests(stored.records("folds")),
+        [*few_tasks_notes(len(stored.settings["tasks"])), *missing_sentences(stored.saved("missing"))],
+    )
     write_page(page, out, stored.info)
     return page
