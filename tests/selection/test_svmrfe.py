@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from widebench.r import RSVMRFE
 from widebench.resampling import SMOTE, RandomOverSampler
-from widebench.selection import SVMRFE
+from widebench.selection import SVMRFE, svmrfe
 
 RECORDED = json.loads(Path(__file__).with_name("sigfeature_rankings.json").read_text())["cases"]
 
@@ -59,3 +59,29 @@ def test_the_ranking_equals_live_r(real_fold, task, sampler):
     if sampler:
         X, y = sampler(random_state=0).fit_resample(X, y)
     assert np.array_equal(SVMRFE().fit(X, y).ranking_, RSVMRFE().fit(X, y).ranking_)
+
+
+def test_a_pause_changes_no_rank(real_fold, monkeypatch):
+    X, y, _, _ = real_fold("Colon", 200)
+    expected, eliminate = SVMRFE().fit(X, y).ranking_, svmrfe._eliminate
+    monkeypatch.setattr(svmrfe, "_eliminate", lambda *given: eliminate(*given[:-1], given[-1][:3]))
+    assert np.array_equal(SVMRFE().fit(X, y).ranking_, expected)
+
+
+def test_raw_counts_draw_a_warning_and_the_work_is_bounded(monkeypatch):
+    generator = np.random.default_rng(0)
+    counts = generator.poisson(np.exp(generator.normal(4, 2, 300) + generator.normal(0, 0.5, (60, 300))))
+    monkeypatch.setattr(svmrfe, "_WORK_IF_UNSCALED", 10**6)
+    with pytest.warns(UserWarning) as caught:
+        ranking = SVMRFE().fit(counts, np.arange(60) % 2).ranking_
+    assert ["Standardise first" in str(each.message) for each in caught] == [True, False]
+    assert sorted(ranking) == list(range(1, 301))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_share_a_step_equals_scikit_learn_round_by_round(n_classes):
+    X, y = np.random.default_rng(0).normal(size=(30, 320)), np.arange(30) % n_classes
+    left = np.arange(320)
+    while len(left) > 40:
+        left = left[RFE(SVC(kernel="linear", C=10), step=len(left) // 2).fit(X[:, left], y).support_]
+    assert SVMRFE(40, step=0.5).fit(X, y).get_support(indices=True).tolist() == left.tolist()

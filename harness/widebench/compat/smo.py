@@ -21,7 +21,7 @@ from widebench.numerics.lanes import WIDTH, aligned_zeros, if_above, largest, lo
 Kernel = NDArray[np.float32]
 
 _TOLERANCE = 1e-3
-_MAX_ITERATIONS = 10**7
+MAX_ITERATIONS = 10**7
 _FLAT_CURVATURE = 1e-12
 _ROW_BITS = 24
 
@@ -37,12 +37,19 @@ def one_against_one(codes: Indices) -> tuple[Indices, Floats]:
     return pairs, (codes == pairs[:, :1]).astype(float) - (codes == pairs[:, 1:])
 
 
-@compiled
 def solve(kernel: Kernel, diagonal: Floats, signs: Floats, cost: float) -> tuple[Floats, float]:
     """Coefficients and offset of the decision function ``K @ beta + offset``.
 
     ``kernel`` is (n, padded(n)) and ``diagonal`` is (padded(n),). Rows whose sign is 0 take no part.
     """
+    return solve_within(kernel, diagonal, signs, cost, MAX_ITERATIONS)[:2]
+
+
+@compiled
+def solve_within(
+    kernel: Kernel, diagonal: Floats, signs: Floats, cost: float, limit: int
+) -> tuple[Floats, float, int]:
+    """`solve` in at most ``limit`` iterations, and how many it took."""
     order = np.concatenate((np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)))
     work = aligned_zeros((8, len(diagonal)))
     work[_SIGN, : len(signs)] = signs
@@ -50,7 +57,7 @@ def solve(kernel: Kernel, diagonal: Floats, signs: Floats, cost: float) -> tuple
     _put_in_play(work, order, len(order), cost)
 
     active, period, restored = len(order), min(len(order), 1000), False
-    budget, remaining = period, _MAX_ITERATIONS
+    budget, remaining = period, limit
     while remaining > 0:
         steps = _descend(kernel, diagonal, work, cost, min(budget, remaining))
         remaining -= steps
@@ -65,7 +72,7 @@ def solve(kernel: Kernel, diagonal: Floats, signs: Floats, cost: float) -> tuple
         else:
             break
     _restore(kernel, work, order, active, cost)
-    return work[_BETA, : len(signs)].copy(), _offset(work, order)
+    return work[_BETA, : len(signs)].copy(), _offset(work, order), limit - remaining
 
 
 @uncounted

@@ -1,14 +1,17 @@
 """``sigFeature::svmrfeFeatureRanking``, on the Gram matrix."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from widebench.compat.smo import Kernel, one_against_one, solve
+from widebench.compat.smo import MAX_ITERATIONS, Kernel, one_against_one, solve_within
+from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.compiled import compiled, inlined, uncounted
 from widebench.numerics.inputs import check_count, check_positive, labelled_matrix
@@ -25,14 +28,20 @@ from widebench.numerics.lanes import (
     total,
 )
 from widebench.numerics.threads import one_thread
+from widebench.selection.svmrfe_shares import rank_by_shares
 
 _RIDGE = 1e-8
 _ROUNDING = 1e-12
 _RUN = 32
+# Work is counted in the solver's iterations times the rows: some 10⁹ to the second.
+_WORK_BETWEEN_PAUSES = 2 * 10**8  # Ctrl-C acts only outside compiled code
+_WORK_IF_UNSCALED = 5 * 10**9
+_HURRIED_ITERATIONS_PER_ROW = 10
+_UNSCALED = 30.0  # a root mean square that standardised or logged values do not reach
 
 
 class SVMRFE(SelectorMixin, BaseEstimator):
-    """Recursive feature elimination with a linear SVM, one feature a step.
+    """Recursive feature elimination with a linear SVM, by default one feature a step.
 
     Each step solves the SVM afresh, as R does, and drops the feature of least squared weight, the earliest on
     a tie. With more than two classes the squares are summed over the one-against-one machines.
@@ -42,7 +51,11 @@ class SVMRFE(SelectorMixin, BaseEstimator):
     n_features_to_select : int or None, default=None
         How many features to keep, at most; None keeps as many as there are training rows.
     C : float, default=10
-        The SVM's cost. Columns are not scaled.
+        The SVM's cost. Columns are not scaled. On large values, as raw counts, the solver barely converges:
+        ``fit`` then warns at once, and after some seconds' work warns again and cuts each SVM short.
+    step : 1 or float, default=1
+        Below 1, the share of the remaining features that each step drops. That is far quicker, and stops at
+        the kept features, which all get rank 1.
 
     Attributes
     ----------
@@ -63,18 +76,33 @@ class SVMRFE(SelectorMixin, BaseEstimator):
     [3, 1, 2]
     """
 
-    def __init__(self, n_features_to_select: int | None = None, C: float = 10.0) -> None:
+    def __init__(self, n_features_to_select: int | None = None, C: float = 10.0, step: float = 1) -> None:
         self.n_features_to_select = n_features_to_select
         self.C = C
+        self.step = step
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Rank the columns of ``X`` (n_samples, n_features) for the classes ``y`` (n_samples,)."""
         check_count("n_features_to_select", self.n_features_to_select, optional=True)
         check_positive("C", self.C)
+        check_positive("step", self.step)
+        if self.step > 1:
+            raise InputError(f"step must be 1, or a share below 1; got {self.step!r}.")
         matrix, _, codes = labelled_matrix(self, X, y)
+        kept, allowed = self.n_features_to_select or len(matrix), np.inf
+        if (size := np.linalg.norm(matrix) / np.sqrt(matrix.size)) > _UNSCALED:
+            allowed = _WORK_IF_UNSCALED
+            warnings.warn(
+                f"SVMRFE does not scale its input, whose values are about {size:.3g} in size. The largest "
+                "features will decide the ranking, and slowly. Standardise first; log any counts.",
+                stacklevel=2,
+            )
         with one_thread():
-            self.ranking_ = _rank(matrix, one_against_one(codes)[1], float(self.C))
-        self.support_ = self.ranking_ <= (self.n_features_to_select or len(matrix))
+            if self.step < 1:
+                self.ranking_ = rank_by_shares(matrix, codes, float(self.C), self.step, kept)
+            else:
+                self.ranking_ = _rank(matrix, one_against_one(codes)[1], float(self.C), allowed)
+        self.support_ = self.ranking_ <= kept
         return self
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
@@ -87,16 +115,31 @@ class SVMRFE(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _rank(X: Floats, signs: Floats, cost: float) -> Indices:
+def _rank(X: Floats, signs: Floats, cost: float, allowed: float) -> Indices:
     n, p = X.shape
     columns = aligned_zeros((p, padded(n)))
     columns[:, :n] = X.T
     ranking, survivors = np.ones(p, np.int64), np.arange(p)
+    limit = MAX_ITERATIONS
     while len(survivors) > 1:
         # Starting afresh now and then keeps the searches short, and rounding out of the Gram matrix.
         steps = max(len(survivors) // 4, 1)
         gram = np.matmul(columns.T, columns, out=aligned_zeros((padded(n), padded(n))))
-        dropped = _eliminate(columns, gram, *_sensitivity(columns, gram), signs, cost, steps)
+        root, lengths = _sensitivity(columns, gram)
+        state = _start(columns, gram, len(lengths), len(signs))
+        dropped, done, spent = np.empty(steps, np.int64), 0, len(columns)
+        while done < steps:
+            more, spent, work = _eliminate(
+                columns, gram, root, lengths, signs, cost, limit, *state, spent, dropped[done:]
+            )
+            done, allowed = done + more, allowed - work
+            if allowed < 0 and limit == MAX_ITERATIONS:
+                limit = _HURRIED_ITERATIONS_PER_ROW * n
+                warnings.warn(
+                    "SVMRFE cuts its SVMs short on unscaled values. The ranking is rough, and not R's.",
+                    ConvergenceWarning,
+                    stacklevel=3,
+                )
         ranking[survivors[dropped]] = len(survivors) - np.arange(steps)
         survivors = np.delete(survivors, dropped)
         columns[: len(survivors)] = np.delete(columns, dropped, axis=0)
@@ -117,30 +160,59 @@ def _sensitivity(columns: Floats, gram: Floats) -> tuple[Floats, Floats]:
     return root.T.copy(), lengths
 
 
+def _start(
+    columns: Floats, gram: Floats, length: int, n_pairs: int
+) -> tuple[Kernel, Floats, Floats, Floats, float]:
+    """What `_eliminate` keeps between its calls."""
+    diagonal = _diagonal(columns)
+    known = np.full(length, np.inf)  # weights at known_beta; infinite once dropped
+    known[: len(columns)] = 0
+    allowance = _ROUNDING * np.sqrt(diagonal.sum())
+    return gram.astype(np.float32), diagonal, known, np.zeros((n_pairs, len(gram))), allowance
+
+
+@compiled
+def _diagonal(columns: Floats) -> Floats:
+    """Not BLAS's, so that duplicated rows tie exactly."""
+    diagonal = aligned_zeros((columns.shape[1],))
+    for column in range(len(columns)):
+        for row in range(len(diagonal)):
+            diagonal[row] += columns[column, row] ** 2
+    return diagonal
+
+
 @compiled
 def _eliminate(
-    columns: Floats, gram: Floats, root: Floats, lengths: Floats, signs: Floats, cost: float, steps: int
-) -> Indices:
-    """The next ``steps`` features to go, as indices into ``columns`` (p, padded n).
+    columns: Floats,
+    gram: Floats,
+    root: Floats,
+    lengths: Floats,
+    signs: Floats,
+    cost: float,
+    limit: int,
+    kernel: Kernel,
+    diagonal: Floats,
+    known: Floats,
+    known_beta: Floats,
+    allowance: float,
+    spent: int,
+    dropped: Indices,
+) -> tuple[int, int, int]:
+    """Fill ``dropped`` with the next features to go, as rows of ``columns`` (p, padded n), until a pause.
+
+    Gives their number, the weights computed since the last full pass, and the work done.
 
     A weight moves by at most its length times the drift of the SVM's coefficients. So after one full
     pass, the following steps need only the few weights that could have become the least.
     """
     (p, size), n = columns.shape, signs.shape[1]
-    diagonal = aligned_zeros((size,))
-    for column in range(p):
-        for row in range(n):
-            diagonal[row] += columns[column, row] ** 2  # not BLAS's, so that duplicated rows tie exactly
-    allowance = _ROUNDING * np.sqrt(diagonal.sum())
-    kernel = gram.astype(np.float32)
-    beta, known_beta = aligned_zeros((len(signs), size)), np.zeros((len(signs), size))
-    known = np.full(len(lengths), np.inf)  # weights at known_beta; infinite once dropped
-    known[:p] = 0
-    dropped, spent = np.empty(steps, np.int64), p
-
-    for step in range(steps):
+    beta, work = aligned_zeros((len(signs), size)), 0
+    for step in range(len(dropped)):
+        if work > _WORK_BETWEEN_PAUSES:
+            return step, spent, work
         for pair in range(len(signs)):
-            beta[pair, :n] = solve(kernel, diagonal, signs[pair], cost)[0]
+            beta[pair, :n], _, iterations = solve_within(kernel, diagonal, signs[pair], cost, limit)
+            work += iterations * size
         if spent >= p:
             known_beta[:], spent = beta, 0
             for column in range(p):
@@ -151,7 +223,7 @@ def _eliminate(
         weakest, weighed = _weakest(columns, beta, known, lengths, drift)
         dropped[step], known[weakest], spent = weakest, np.inf, spent + weighed
         _subtract_outer(columns[weakest], gram, kernel, diagonal)
-    return dropped
+    return len(dropped), spent, work
 
 
 @uncounted
