@@ -179,7 +179,15 @@ _ROWS = (
     classifier("rf", "RF", classification.RandomForest),
     classifier("nbayes", "NBayes", classification.NaiveBayes),
     _unported("ridge", "classifier", "Ridge", RidgeClassifier()),
-    _unported("linsvm", "classifier", "Linear SVM", SVC(kernel="linear")),
+    _unported("linsvm", "classifier", "Linear SVM", classification.LinearSVM()),
+    _unported("blend", "classifier", "Ridge blend", classification.RidgeBlend()),
+    _unported(
+        "logistic",
+        "classifier",
+        "Logistic",
+        LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000),
+    ),
+    _unported("radial", "classifier", "Radial SVM", SVC(class_weight="balanced", break_ties=True)),
     _unported(
         "lasso", "classifier", "Lasso", OneVsRestClassifier(LogisticRegression(solver="liblinear", **_L1))
     ),

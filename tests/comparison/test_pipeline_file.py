@@ -27,6 +27,7 @@ CONFIGURATIONS = [
     *(Configuration("none", "fscore", "smote", classifier) for classifier in ids("classifier")),
     Configuration("none", "svmrfe@50%+mmc", "none", "knn"),
 ]
+ADDED = {1: set(STEP_CLASSES) - {"LinearSVM", "RidgeBlend"}, 2: {"KeptColumns", "RidgeClassifier"}}
 
 
 def samples(seed):
@@ -103,7 +104,7 @@ def test_files_of_every_format_still_give_their_predictions(version):
             reduced(pipeline, new)[0, :3], expected["first_row"], atol=1e-6, err_msg=name
         )
         classes |= {type(step).__name__ for step in pipeline.detectors[0].steps}
-    assert classes == set(STEP_CLASSES) if version == 1 else {"KeptColumns", "RidgeClassifier"} < classes
+    assert ADDED[version] <= classes
 
 
 @pytest.mark.parametrize(

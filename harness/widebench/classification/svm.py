@@ -4,10 +4,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from widebench.classification.base import Classifier
-from widebench.compat.smo import one_against_one, solve
+from widebench.compat.smo import Kernel, one_against_one, solve
+from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.inputs import check_positive, new_matrix
 from widebench.numerics.lanes import padded
+from widebench.numerics.machines import pair_machines
+
+
+def _by_libsvm(kernel: Kernel, diagonal: Floats, signs: Floats, cost: float) -> tuple[Floats, float]:
+    rows, coefficients = np.flatnonzero(signs), np.zeros(len(signs))
+    found, offsets = pair_machines(
+        kernel[np.ix_(rows, rows)].astype(float), (signs[rows] < 0).astype(int), cost
+    )
+    coefficients[rows] = found[0]
+    return coefficients, offsets[0]
+
+
+_SOLVERS = {"port": solve, "libsvm": _by_libsvm}
 
 
 class GaussianSVM(Classifier):
@@ -22,6 +36,8 @@ class GaussianSVM(Classifier):
         The cost of a margin violation.
     gamma : float, default=1e-7
         The kernel is ``exp(-gamma * squared distance)``.
+    solver : {"port", "libsvm"}, default="port"
+        Both take the same path. The port is faster, but its first use compiles for some seconds.
 
     Attributes
     ----------
@@ -43,9 +59,10 @@ class GaussianSVM(Classifier):
     ['a', 'b']
     """
 
-    def __init__(self, C: float = 1e9, gamma: float = 1e-7) -> None:
+    def __init__(self, C: float = 1e9, gamma: float = 1e-7, solver: str = "port") -> None:
         self.C = C
         self.gamma = gamma
+        self.solver = solver
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """With two classes, of shape (n_samples,) and positive for ``classes_[1]``.
@@ -60,6 +77,8 @@ class GaussianSVM(Classifier):
     def _fit(self, X: Floats, codes: Indices) -> None:
         check_positive("C", self.C)
         check_positive("gamma", self.gamma)
+        if self.solver not in _SOLVERS:
+            raise InputError(f"solver must be one of {', '.join(_SOLVERS)}; got {self.solver!r}.")
         n, p = X.shape
         scalable = (X[0] != X).any(axis=0).all()
         self.center_ = X.mean(axis=0) if scalable else np.zeros(p)
@@ -70,7 +89,7 @@ class GaussianSVM(Classifier):
         kernel = np.zeros((n, padded(n)), np.float32)
         kernel[:, :n] = self._kernel(rows, rows)
         self.pairs_, signs = one_against_one(codes)
-        machines = [solve(kernel, np.ones(padded(n)), pair, float(self.C)) for pair in signs]
+        machines = [_SOLVERS[self.solver](kernel, np.ones(padded(n)), pair, float(self.C)) for pair in signs]
         coefficients, self.intercept_ = map(np.array, zip(*machines, strict=True))
         support = coefficients.any(axis=0)
         self.support_vectors_, self.dual_coef_ = rows[support], coefficients[:, support]
