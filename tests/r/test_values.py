@@ -16,7 +16,7 @@ from widebench.errors import InputError
 from widebench.r.answers import Question, ask_r
 from widebench.r.from_python import from_python
 from widebench.r.to_python import to_python
-from widebench.r.value import RValue
+from widebench.r.value import RVector
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=4) | st.just("NA")
 INTEGERS = st.integers(-(2**53), 2**53) | st.sampled_from([-(2**31), 2**31 - 1, 2**31])
@@ -102,7 +102,7 @@ def test_there_and_back(value):
 
 @given(VALUES | frames())
 def test_into_a_recording_and_back(value):
-    stored = RValue.from_json(json.loads(json.dumps(from_python(value).to_json(), allow_nan=False)))
+    stored = RVector.from_json(json.loads(json.dumps(from_python(value).to_json(), allow_nan=False)))
     assert stored.digest() == from_python(value).digest()
     assert_same(to_python(stored), value)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from widebench.r.session import call, r_seed, seconds_used
-from widebench.r.value import NULL, RValue
+from widebench.r.value import NULL, RVector
 from widebench.r.worker import RError, RWarning
 
 _PACKAGE = re.compile(r"""([A-Za-z][\w.]*)(?=::)|(?:library|require|Namespace)\(\s*["']?([A-Za-z][\w.]*)""")
@@ -18,7 +18,7 @@ class Question:
     """All that decides R's answer. `arguments` is a list, whose names are the parameters' if it has any."""
 
     source: str
-    arguments: RValue
+    arguments: RVector
     seed: int
 
 
@@ -26,7 +26,7 @@ class Question:
 class Answer:
     """A value or an error, with the versions of R and of the packages that the source names."""
 
-    value: RValue = NULL
+    value: RVector = NULL
     error: str = ""
     warnings: tuple[str, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
@@ -44,7 +44,7 @@ def ask_r(question: Question) -> Answer:
             packed = call(
                 "call_in_isolation", question.source, question.arguments.packed(), r_seed(question.seed)
             )
-            value = RValue.unpacked(packed)
+            value = RVector.unpacked(packed)
         except RError as failure:
             error = str(failure) or "R stopped without a message."
     said = tuple(str(each.message) for each in heard if each.category is RWarning)

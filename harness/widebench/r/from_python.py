@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from widebench.errors import InputError
-from widebench.r.value import NULL, RValue
+from widebench.r.value import NULL, RVector
 
 _LARGEST_INTEGER = 2**31 - 1
 _KINDS = {
@@ -22,17 +22,19 @@ _KINDS = {
 }
 
 
-def argument_list(arguments: Sequence[Any], named: Mapping[str, Any] | None = None) -> RValue:
+def argument_list(arguments: Sequence[Any], named: Mapping[str, Any] | None = None) -> RVector:
     """A call's arguments as the list that ``do.call`` takes."""
     if not isinstance(named, Mapping | None):
         raise InputError(f"r_arguments is a dict from the R function's parameters to values, not {named!r}.")
     if not named:
         return _list(arguments, "arguments")
     values = [*_list(arguments, "arguments").elements, *from_python(named, "r_arguments").elements]
-    return RValue.of("list", values).having({"names": _text([""] * len(arguments) + [*named], "r_arguments")})
+    return RVector.of("list", values).having(
+        {"names": _text([""] * len(arguments) + [*named], "r_arguments")}
+    )
 
 
-def from_python(value: Any, where: str = "the value") -> RValue:
+def from_python(value: Any, where: str = "the value") -> RVector:
     """The R value that stands for `value`. Raises InputError, naming the part, for what cannot cross."""
     if value is None:
         return NULL
@@ -42,7 +44,7 @@ def from_python(value: Any, where: str = "the value") -> RValue:
         value = {each.name: getattr(value, each.name) for each in fields(value)}
     if isinstance(value, Mapping):
         items = [from_python(item, f"{where}[{key!r}]") for key, item in value.items()]
-        return RValue.of("list", items).having({"names": _text(map(str, value), where)})
+        return RVector.of("list", items).having({"names": _text(map(str, value), where)})
     if isinstance(value, pd.DataFrame):
         return _data_frame(value, where)
     if isinstance(value, pd.Series):
@@ -77,20 +79,20 @@ def _is_na(item: Any) -> bool:
     return item is None or item is pd.NA or item is pd.NaT or item is np.ma.masked
 
 
-def _list(items: Iterable[Any], where: str) -> RValue:
-    return RValue.of("list", [from_python(item, f"{where}[{place}]") for place, item in enumerate(items)])
+def _list(items: Iterable[Any], where: str) -> RVector:
+    return RVector.of("list", [from_python(item, f"{where}[{place}]") for place, item in enumerate(items)])
 
 
-def _sequence(items: list[Any], where: str) -> RValue:
+def _sequence(items: list[Any], where: str) -> RVector:
     """A list is a vector, and a list of equally long lists a matrix, if the elements are of one kind."""
     if items and all(isinstance(row, list) and len(row) == len(items[0]) > 0 for row in items):
         matrix = _objects([item for column in zip(*items, strict=True) for item in column], where)
         if matrix.type != "list":
-            return matrix.having({"dim": RValue.of("integer", [len(items), len(items[0])])})
+            return matrix.having({"dim": RVector.of("integer", [len(items), len(items[0])])})
     return _objects(items, where)
 
 
-def _objects(items: list[Any], where: str) -> RValue:
+def _objects(items: list[Any], where: str) -> RVector:
     na = np.array([_is_na(item) for item in items], bool)
     nan = np.array([isinstance(item, float) and item != item for item in items], bool)
     kinds = {_kind(item) for item, skip in zip(items, na | nan, strict=True) if not skip}
@@ -102,7 +104,7 @@ def _objects(items: list[Any], where: str) -> RValue:
     filler = {"text": "", "time": pd.NaT, "date": pd.NaT}.get(str(kind), False)
     filled = [filler if skip else item for item, skip in zip(items, na, strict=True)]
     if kind == "text":
-        return RValue.of("character", _text(filled, where).elements, na)
+        return RVector.of("character", _text(filled, where).elements, na)
     if kind in ("time", "date"):
         times = pd.to_datetime(filled, utc=True).tz_localize(None).to_numpy()
         return _vector(times.astype("datetime64[D]") if kind == "date" else times, na, where)
@@ -111,32 +113,32 @@ def _objects(items: list[Any], where: str) -> RValue:
     return _vector(numbers.astype(float) if numbers.dtype == object else numbers, na, where)
 
 
-def _array(array: np.ndarray, where: str) -> RValue:
+def _array(array: np.ndarray, where: str) -> RVector:
     flat = np.asarray(array).ravel(order="F")
     na = np.asarray(np.ma.getmaskarray(array)).ravel(order="F")
     if flat.dtype.kind in "OUT":
         items = np.where(na, np.array(None), flat.astype(object)).tolist()
-        vector = _objects(items, where) if items else RValue.of("character")
+        vector = _objects(items, where) if items else RVector.of("character")
     else:
         vector = _vector(flat, na, where)
-    return vector.having({"dim": RValue.of("integer", array.shape) if array.ndim > 1 else None})
+    return vector.having({"dim": RVector.of("integer", array.shape) if array.ndim > 1 else None})
 
 
-def _vector(flat: np.ndarray, na: np.ndarray, where: str) -> RValue:
+def _vector(flat: np.ndarray, na: np.ndarray, where: str) -> RVector:
     kind = flat.dtype.kind
     if kind in "bfc":
-        return RValue.of({"b": "logical", "f": "double", "c": "complex"}[kind], flat, na)
+        return RVector.of({"b": "logical", "f": "double", "c": "complex"}[kind], flat, na)
     if kind in "iu":
         flat = np.where(na, 0, flat)
         if not (large := flat[np.abs(flat.astype(float)) > _LARGEST_INTEGER]).size:
-            return RValue.of("integer", flat, na)
+            return RVector.of("integer", flat, na)
         _require_exact(large.tolist(), where)
-        return RValue("double", flat, na)  # They stay integers here, so that they are compared exactly.
+        return RVector("double", flat, na)  # They stay integers here, so that they are compared exactly.
     if kind == "M":
         days = flat.dtype == "datetime64[D]"
         since = (flat - np.datetime64(0, "D")) / np.timedelta64(1, "D" if days else "s")
-        classes = RValue.of("character", ["Date"] if days else ["POSIXct", "POSIXt"])
-        return RValue.of("double", since, na | np.isnat(flat)).having({"class": classes})
+        classes = RVector.of("character", ["Date"] if days else ["POSIXct", "POSIXt"])
+        return RVector.of("double", since, na | np.isnat(flat)).having({"class": classes})
     raise InputError(f"{where} has the dtype {flat.dtype}, which cannot cross to R.")
 
 
@@ -148,13 +150,13 @@ def _require_exact(integers: list[int], where: str) -> None:
             )
 
 
-def _column(values: Any, where: str) -> RValue:
+def _column(values: Any, where: str) -> RVector:
     if isinstance(values, pd.Categorical):
-        classes = RValue.of("character", ["ordered", "factor"] if values.ordered else ["factor"])
-        codes = RValue.of("integer", values.codes.astype(int) + 1, values.codes < 0)
+        classes = RVector.of("character", ["ordered", "factor"] if values.ordered else ["factor"])
+        codes = RVector.of("integer", values.codes.astype(int) + 1, values.codes < 0)
         return codes.having({"levels": _text(map(_label, values.categories), where), "class": classes})
     if isinstance(values.dtype, pd.StringDtype):
-        return RValue.of(
+        return RVector.of(
             "character", _text(values.to_numpy(object, na_value=""), where).elements, values.isna()
         )
     if isinstance(values, pd.arrays.NumpyExtensionArray):
@@ -167,20 +169,20 @@ def _column(values: Any, where: str) -> RValue:
     return _objects(list(values), where)
 
 
-def _data_frame(frame: pd.DataFrame, where: str) -> RValue:
+def _data_frame(frame: pd.DataFrame, where: str) -> RVector:
     rows = _labels(frame.index, where)
     if rows is not None and len(set(rows.elements)) < len(frame):
         raise InputError(f"{where} has an index with repeats, which R's row names cannot. Use reset_index().")
     columns = [_column(column.array, f"{where}[{name!r}]") for name, column in frame.items()]
     attributes = {
         "names": _text(map(_label, frame.columns), where),
-        "class": RValue.of("character", ["data.frame"]),
-        "row.names": rows or RValue.of("integer", [0, -len(frame)], [0]),
+        "class": RVector.of("character", ["data.frame"]),
+        "row.names": rows or RVector.of("integer", [0, -len(frame)], [0]),
     }
-    return RValue.of("list", columns).having({**attributes})
+    return RVector.of("list", columns).having({**attributes})
 
 
-def _labels(index: pd.Index, where: str) -> RValue | None:
+def _labels(index: pd.Index, where: str) -> RVector | None:
     """An index that only counts from 0 holds no names."""
     return None if index.equals(pd.RangeIndex(len(index))) else _text(map(_label, index), where)
 
@@ -191,8 +193,8 @@ def _label(label: Any) -> str:
     return str(label).upper() if isinstance(label, bool | np.bool_) else str(label)
 
 
-def _text(texts: Iterable[str], where: str) -> RValue:
-    value = RValue.of("character", map(str, texts))
+def _text(texts: Iterable[str], where: str) -> RVector:
+    value = RVector.of("character", map(str, texts))
     joined = "".join(value.elements)
     if "\0" in joined or joined.encode(errors="replace").decode() != joined:
         raise InputError(f"{where} holds a NUL or a lone surrogate, which R's text cannot.")

@@ -13,7 +13,7 @@ from widebench.compat.rng import Seed, integer_seed
 from widebench.r.from_python import argument_list
 from widebench.r.h2o import LOOPBACK, start_h2o
 from widebench.r.to_python import to_plain, to_python
-from widebench.r.value import RValue
+from widebench.r.value import RVector
 from widebench.r.worker import RCrash, RError, RWarning, Worker
 
 DEFAULT_TIME_LIMIT = 1800.0
@@ -94,7 +94,7 @@ def evaluate(
     packed = call(
         "call_packed", function, argument_list(arguments, r_arguments).packed(), r_seed(random_state)
     )
-    return (to_python if whole else to_plain)(RValue.unpacked(packed))
+    return (to_python if whole else to_plain)(RVector.unpacked(packed))
 
 
 @contextmanager

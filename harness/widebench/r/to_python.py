@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widebench.r.value import RValue
+from widebench.r.value import RVector
 
 _NULLABLE = {"b": pd.arrays.BooleanArray, "i": pd.arrays.IntegerArray, "f": pd.arrays.FloatingArray}
 
 
-def to_python(value: RValue) -> Any:
+def to_python(value: RVector) -> Any:
     """A scalar, NumPy array, pandas object, tuple or dict. NA is masked, None in text, and never NaN."""
     if value.type == "NULL":
         return None
@@ -34,7 +34,7 @@ def to_python(value: RValue) -> Any:
     return _series(value, index)
 
 
-def to_plain(value: RValue) -> Any:
+def to_plain(value: RVector) -> Any:
     """Outside a data frame, numbers as a bare array with NaN for NA, and text as a list."""
     if value.type == "NULL" or value.inherits("data.frame"):
         return to_python(value)
@@ -47,7 +47,7 @@ def to_plain(value: RValue) -> Any:
     return np.ascontiguousarray(flat.reshape(value.shape, order="F"))
 
 
-def elements_of(value: RValue) -> np.ndarray:
+def elements_of(value: RVector) -> np.ndarray:
     """The elements as what they stand for: a factor's labels, and dates as NumPy's."""
     if value.inherits("factor"):
         return np.array(["", *(value.attribute("levels") or ())], object)[value.elements]
@@ -59,7 +59,7 @@ def elements_of(value: RValue) -> np.ndarray:
     return value.elements
 
 
-def _unnamed(value: RValue) -> Any:
+def _unnamed(value: RVector) -> Any:
     flat = elements_of(value)
     if "dim" not in value.attributes and len(flat) == 1:
         return pd.NA if value.na[0] else flat.item()
@@ -70,7 +70,7 @@ def _unnamed(value: RValue) -> Any:
     return flat.reshape(value.shape, order="F")
 
 
-def _column(value: RValue) -> Any:
+def _column(value: RVector) -> Any:
     if value.type == "list":
         return np.fromiter(map(to_python, value.elements), object)
     if value.inherits("factor"):
@@ -85,7 +85,7 @@ def _column(value: RValue) -> Any:
     return np.where(value.na, np.array(None), flat)
 
 
-def _series(value: RValue, index: Any) -> pd.Series:
+def _series(value: RVector, index: Any) -> pd.Series:
     return pd.Series(_column(value), index)
 
 

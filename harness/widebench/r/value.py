@@ -12,7 +12,7 @@ _DTYPES = {"logical": bool, "integer": np.int64, "double": float, "complex": com
 
 
 @dataclass(frozen=True, eq=False)
-class RValue:
+class RVector:
     """A vector and its attributes, as in R.
 
     Attributes
@@ -28,7 +28,7 @@ class RValue:
     type: str
     elements: NDArray[Any]
     na: NDArray[np.bool_]
-    attributes: dict[str, "RValue"] = field(default_factory=dict)
+    attributes: dict[str, "RVector"] = field(default_factory=dict)
 
     @classmethod
     def of(cls, type: str, elements: Iterable[Any] = (), na: Any = False) -> Self:
@@ -40,7 +40,7 @@ class RValue:
             array[mask] = "" if type == "character" else 0
         return cls(type, array, mask)
 
-    def having(self, attributes: dict[str, "RValue | None"]) -> Self:
+    def having(self, attributes: dict[str, "RVector | None"]) -> Self:
         added = {name: value for name, value in attributes.items() if value is not None}
         return type(self)(self.type, self.elements, self.na, self.attributes | added)
 
@@ -128,4 +128,4 @@ class RValue:
         return hashlib.sha256(head + self.na.tobytes() + content).hexdigest()
 
 
-NULL = RValue.of("NULL")
+NULL = RVector.of("NULL")
