@@ -1,8 +1,43 @@
 """Does a port compute what R computes?"""
 
-from widebench.parity.check import Check
-from widebench.parity.ports import assert_parity, check_port
-from widebench.parity.rules import Rule
-from widebench.r.function import RFunction
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Check", "RFunction", "Rule", "assert_parity", "check_port"]
+if TYPE_CHECKING:
+    from widebench.parity.check import Check
+    from widebench.parity.functions.checks import assert_function_parity, check_function
+    from widebench.parity.functions.counterexample import find_counterexample
+    from widebench.parity.ports import assert_parity, check_port
+    from widebench.parity.rules import Rule
+    from widebench.r.function import RFunction
+
+__all__ = [
+    "Check",
+    "RFunction",
+    "Rule",
+    "assert_function_parity",
+    "assert_parity",
+    "check_function",
+    "check_port",
+    "find_counterexample",
+]
+
+_HOMES = {
+    "Check": "parity.check",
+    "RFunction": "r.function",
+    "Rule": "parity.rules",
+    **dict.fromkeys(("assert_function_parity", "check_function"), "parity.functions.checks"),
+    **dict.fromkeys(("assert_parity", "check_port"), "parity.ports"),
+    "find_counterexample": "parity.functions.counterexample",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: every run of pytest loads the plugin in this package."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"widebench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,6 +1,7 @@
 """The verdict on one port, with its figures."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,10 @@ class Check:
         The probability that the port's MCC is further from R's than R's own is on permuted columns.
     explanation : str
         The verdict and the scores in a plain sentence.
+    where : str
+        The worst element or part of a failed check of your own port, such as ``result['coef'][2]``.
+    arguments, port_output, r_output
+        What both sides got and gave; over folds, in the worst one. A port that stopped gave its exception.
     """
 
     method: str
@@ -60,11 +65,17 @@ class Check:
     not_determined: str = ""
     p_further: float = np.nan
     explanation: str = ""
+    where: str = ""
+    arguments: tuple[Any, ...] = field(default=(), repr=False, compare=False)
+    port_output: Any = field(default=None, repr=False, compare=False)
+    r_output: Any = field(default=None, repr=False, compare=False)
 
     @property
     def passed(self) -> bool:
         return self.verdict == PASS
 
     def __str__(self) -> str:
-        measured = f"error {self.error:.3g}, tolerance {self.tolerance:g}, R against itself {self.r_vs_r:.3g}"
+        measured = f"error {self.error:.3g}, tolerance {self.tolerance:g}"
+        if not np.isnan(self.r_vs_r):
+            measured += f", R against itself {self.r_vs_r:.3g}"
         return f"{self.method}: {self.verdict} ({self.rule}; {measured}). {self.note}".rstrip()

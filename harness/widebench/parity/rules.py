@@ -18,6 +18,8 @@ class Rule(StrEnum):
     UP_TO_SIGN = "equal up to sign"
     DETERMINED_PART = "equal in its determined part"
     IN_DISTRIBUTION = "equal in distribution"
+    UP_TO_RELABELLING = "equal up to relabelling"
+    UP_TO_ROTATION = "equal up to rotation"
 
 
 class Rerun(StrEnum):

@@ -1,0 +1,47 @@
+"""Take out of a port's output what a rule leaves arbitrary, so that the rest can be compared with R's."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[Any]
+
+
+def with_signs_of(ours: Matrix, theirs: Matrix) -> Matrix:
+    """`ours` with each column's sign, or complex phase, chosen to come closest to `theirs`."""
+    signs = np.sign(np.sum(_unit(ours, 0).conj() * _unit(theirs, 0), axis=0))
+    return np.where(signs == 0, 1, signs) * ours
+
+
+def rotated_onto(ours: Matrix, theirs: Matrix) -> Matrix:
+    """`ours` times the orthogonal matrix that brings it closest to `theirs` (orthogonal Procrustes)."""
+    left, _, right = np.linalg.svd(_unit(ours, None).conj().T @ _unit(theirs, None))
+    return np.where(np.isfinite(ours), _finite(ours) @ (left @ right), ours)
+
+
+def relabelled_as(ours: Matrix, theirs: Matrix) -> Matrix:
+    """A vector of labels in R's names, matched one to one, largest overlap first. The unmatched are None."""
+    renamed: dict[Any, Any] = {}
+    taken = set()
+    for (our, their), _ in Counter(zip(ours.tolist(), theirs.tolist(), strict=True)).most_common():
+        if our not in renamed and their not in taken:
+            renamed[our] = their
+            taken.add(their)
+    return np.fromiter(map(renamed.get, ours.tolist()), object)
+
+
+def column_sizes(theirs: Matrix) -> Matrix:
+    """What each column's error is relative to: its largest finite entry, or 1 if that is 0."""
+    largest = np.abs(_finite(theirs)).max(axis=0, initial=0)
+    return np.where(largest > 0, largest, 1)
+
+
+def _finite(values: Matrix) -> Matrix:
+    return np.where(np.isfinite(values), values, 0)
+
+
+def _unit(values: Matrix, axis: int | None) -> Matrix:
+    """Scaled so that products neither overflow nor vanish."""
+    return _finite(values) / column_sizes(values if axis == 0 else values.ravel())

@@ -1,0 +1,1 @@
+"""Any Python function against any R function."""

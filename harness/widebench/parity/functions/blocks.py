@@ -1,0 +1,124 @@
+"""A vector, matrix or array in an output, with its names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from widebench.r.to_python import elements_of
+from widebench.r.value import RVector
+
+Names = list[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Numbers or text of one shape.
+
+    Attributes
+    ----------
+    values : ndarray
+        Floats, complex numbers, or objects for text. A number is NaN where it is NA, and text is None.
+    na, integral : ndarray
+        Which elements are NA, and which came as integers.
+    names : tuple
+        The names along each axis.
+    levels : list or None
+        A factor's.
+    """
+
+    values: NDArray[Any]
+    na: NDArray[np.bool_]
+    integral: NDArray[np.bool_]
+    names: tuple[Names, ...]
+    levels: Names = None
+
+    @classmethod
+    def of(cls, value: RVector) -> Self | None:
+        """None for a list, and for a data frame of several columns that are not all numbers."""
+        is_frame = value.inherits("data.frame")
+        columns = list(value.elements) if is_frame else [value]
+        if not columns or any(column.type == "list" for column in columns):
+            return None
+        flat = [_comparable(column) for column in columns]
+        if len(flat) > 1 and any(each.dtype == object for each in flat):
+            return None
+        integral = [np.full(len(each.na), elements_of(each).dtype.kind in "biu") for each in columns]
+        arrays = (flat, [column.na for column in columns], integral)
+        values, na, whole = (np.concatenate(each).reshape(value.shape, order="F") for each in arrays)
+        names = tuple(axis and list(map(str, axis)) for axis in value.axis_names)
+        return cls(values, na, whole, names, columns[0].attribute("levels"))
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.dtype == object
+
+    @property
+    def missing(self) -> NDArray[np.bool_]:
+        return self.na if self.is_text else np.isnan(self.values)
+
+    def moved(self, move: Any, names: Sequence[Names] | None = None) -> Self:
+        """With `move` applied to each array."""
+        values, na, integral = move(self.values), move(self.na), move(self.integral)
+        names = tuple(names or [None] * values.ndim)
+        return replace(self, values=values, na=na, integral=integral, names=names)
+
+    def above(self, other: Self) -> Self:
+        """With the other's rows below its own."""
+        values, na, integral = (
+            np.concatenate([getattr(self, name), getattr(other, name)])
+            for name in ("values", "na", "integral")
+        )
+        rows = self.names[0] and other.names[0] and self.names[0] + other.names[0]
+        return replace(self, values=values, na=na, integral=integral, names=(rows, *self.names[1:]))
+
+    def squeezed(self) -> Self:
+        """As a vector, if at most one axis is longer than 1."""
+        long = [names for names, length in zip(self.names, self.values.shape, strict=True) if length != 1]
+        return self.moved(np.ravel, long) if len(long) <= 1 else self
+
+    def as_numbers(self) -> Self:
+        """A factor whose levels are numbers, as those numbers. Anything else stays as it is."""
+        if self.levels is None or not all(map(is_number, self.levels)):
+            return self
+        numbers = np.where(self.na, np.nan, self.values).astype(float)
+        return replace(self, values=numbers, integral=numbers == numbers.round(), levels=None)
+
+    def shown(self, index: tuple[int, ...]) -> str:
+        element = self.values[index]
+        if self.na[index] or self.is_text:
+            return "NA" if self.na[index] else repr(element)
+        return str(int(element.real)) if self.integral[index] else repr(element.item())
+
+
+def _comparable(vector: RVector) -> NDArray[Any]:
+    flat = elements_of(vector)
+    if flat.dtype.kind == "M":
+        flat = np.datetime_as_string(flat, "auto").astype(object)
+    return np.where(vector.na, np.array(None) if flat.dtype == object else np.nan, flat)
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(r"-?\d+(\.\d+)?(e[-+]?\d+)?", text) is not None
+
+
+def places_of(theirs: list[str], ours: list[str]) -> list[int] | None:
+    """Where each of R's names is among the port's, or None if they are not the same names.
+
+    Case and punctuation are ignored where that leaves no doubt, so ``p_value`` is ``p.value``.
+    """
+    for spell in (str, plain_name):
+        wanted, given = list(map(spell, theirs)), list(map(spell, ours))
+        if wanted == given and (spell is str or len(set(given)) == len(given)):
+            return list(range(len(given)))
+        places = {name: place for place, name in enumerate(given)}
+        if len(places) == len(given) == len(wanted) and places.keys() == set(wanted):
+            return [places[name] for name in wanted]
+    return None
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())

@@ -1,0 +1,156 @@
+"""Name the well-known slip after which two outputs would agree."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import log, pi, sqrt
+from typing import Any
+
+import numpy as np
+
+from widebench.parity.alignment import column_sizes
+from widebench.parity.functions.blocks import Block, places_of
+from widebench.parity.functions.gaps import aligned, gap_of
+from widebench.parity.functions.pairs import Pair, under
+from widebench.parity.functions.rounding import lenient
+from widebench.parity.rules import Rule
+
+_BASES = {"e": 1.0, "2": log(2), "10": log(10)}
+_CONSTANTS = {
+    "2": 2,
+    "100": 100,
+    "180/π, between radians and degrees": 180 / pi,
+    "1.4826, as in R's mad": 1.4826,
+}
+# Any two numbers differ by some factor and some offset; it takes this many for one to mean something.
+_ENOUGH = 3
+# A rule is suggested only for a matrix this narrow, as finding a rotation takes the cube of the width.
+_WIDEST_ROTATED = 500
+
+
+def slip_of(pair: Pair, lengths: Sequence[int]) -> str:
+    """A sentence, or "" if no slip fits. `lengths` are those of the arguments' axes."""
+    if not (pair.ours.values.size and pair.theirs.values.size):
+        return ""
+    forgiving = lenient(replace(pair, slack=0.0), scale=1)
+    if isinstance(forgiving, Pair) and gap_of(forgiving).kind:  # Or else every slip would fit.
+        pair = forgiving
+    pair = replace(pair, slack=np.min(pair.slack))
+    with np.errstate(all="ignore"):
+        return next((text for text, mended in _mended(pair, lengths) if not gap_of(mended).kind), "")
+
+
+def _mended(pair: Pair, lengths: Sequence[int]) -> Iterator[tuple[str, Pair]]:
+    ours, theirs = pair.ours, pair.theirs
+    if ours.values.ndim > 1:
+        yield (
+            "The port's output is R's, transposed.",
+            replace(pair, ours=ours.moved(np.transpose, ours.names[::-1])),
+        )
+    if ours.values.shape != theirs.values.shape:
+        if ours.values.ndim == theirs.values.ndim and (ours.missing.any() or theirs.missing.any()):
+            side = "R" if len(theirs.values) < len(ours.values) else "the port"
+            whole = replace(pair, ours=_complete(ours), theirs=_complete(theirs))
+            yield f"They agree but for missing values, which are dropped by {side}.", whole
+        if ours.values.size == theirs.values.size:
+            for order in ("C", "F"):
+                shaped = ours.moved(
+                    lambda array, order=order: array.reshape(theirs.values.shape, order=order)
+                )
+                yield "The port has R's values in another shape.", replace(pair, ours=shaped)
+        return
+    numeric = not (ours.is_text or theirs.is_text)
+    if numeric:
+        yield from _known_numbers(pair, lengths)
+    yield from _reordered(pair)
+    if numeric and len(np.unique(theirs.values[~theirs.missing])) >= _ENOUGH:
+        yield from _fitted_numbers(pair)
+    if len(ours.values) >= _ENOUGH:
+        yield from _other_rules(pair, numeric)
+    for axis in range(ours.values.ndim):
+        yield from _sorted(pair, axis)
+
+
+def _complete(block: Block) -> Block:
+    kept = ~block.missing.reshape(len(block.values), -1).any(axis=1)
+    return block.moved(lambda array: array[kept])
+
+
+def _with(pair: Pair, values: Any) -> Pair:
+    return replace(pair, ours=replace(pair.ours, values=values, integral=np.zeros(values.shape, bool)))
+
+
+def _known_numbers(pair: Pair, lengths: Sequence[int]) -> Iterator[tuple[str, Pair]]:
+    ours = pair.ours.values
+    if np.all((ours == ours.round()) | pair.ours.missing):
+        yield (
+            "R's numbers are 1 higher: they are counted from 1, and the port's from 0.",
+            _with(pair, ours + 1),
+        )
+    yield "The port's values are R's with the opposite sign.", _with(pair, -ours)
+    for our_base, our_log in _BASES.items():
+        for their_base, their_log in _BASES.items():
+            text = f"The port takes the logarithm to base {our_base}, and R to base {their_base}."
+            yield text, _with(pair, ours * our_log / their_log)
+    factors: dict[str, float] = {}
+    for n in sorted({*lengths, *ours.shape} - {0, 1}, reverse=True):
+        forms = {"√(n/(n−1))": sqrt(n / (n - 1)), "n/(n−1)": n / (n - 1), "n": n, "√n": sqrt(n)}
+        forms |= {"n−1": n - 1, "√(n−1)": sqrt(n - 1)}
+        factors |= {f"{form} with n = {n}": factor for form, factor in forms.items()}
+    for name, factor in (factors | _CONSTANTS).items():
+        yield f"R's values are the port's times a constant factor, {name}.", _with(pair, ours * factor)
+        yield f"The port's values are R's times a constant factor, {name}.", _with(pair, ours / factor)
+
+
+def _fitted_numbers(pair: Pair) -> Iterator[tuple[str, Pair]]:
+    ours, theirs = aligned(pair), pair.theirs.values
+    known = np.isfinite(ours) & np.isfinite(theirs) & (ours != 0)
+    if not known.any():
+        return
+    largest = np.argmax(np.where(known, np.abs(ours), -1))
+    factor, offset = (theirs / ours).flat[largest], (theirs - ours).flat[largest]
+    yield f"R's values are the port's times a constant factor, {factor:.9g}.", _with(pair, ours * factor)
+    yield f"R's values are the port's plus a constant, {offset:.9g}.", _with(pair, ours + offset)
+
+
+def _reordered(pair: Pair) -> Iterator[tuple[str, Pair]]:
+    ours = pair.ours
+    for axis, (our_names, their_names) in enumerate(zip(ours.names, pair.theirs.names, strict=True)):
+        flipped = ours.moved(lambda array, axis=axis: np.flip(array, axis))
+        yield f"The port's {_along(pair, axis)} are R's, reversed.", replace(pair, ours=flipped)
+        if our_names and their_names and (places := places_of(their_names, our_names)):
+            by_name = ours.moved(lambda array, axis=axis, places=places: array.take(places, axis))
+            yield f"The port's {_along(pair, axis)} are R's by name, re-sorted.", replace(pair, ours=by_name)
+
+
+def _other_rules(pair: Pair, numeric: bool) -> Iterator[tuple[str, Pair]]:
+    theirs = pair.theirs.values
+    rules = [Rule.UP_TO_SIGN] if numeric else []
+    if len(set(theirs.ravel().tolist())) <= len(theirs) / 2:
+        rules.append(Rule.UP_TO_RELABELLING)
+    for rule in rules:
+        yield f"They agree under the rule {rule.value!r}.", under(pair, rule)
+    if numeric and theirs.ndim == 2:
+        yield from _sorted(pair, 1)
+        if theirs.shape[1] <= _WIDEST_ROTATED:
+            yield (
+                f"They agree under the rule {Rule.UP_TO_ROTATION.value!r}.",
+                under(pair, Rule.UP_TO_ROTATION),
+            )
+        scaled = _with(pair, pair.ours.values * column_sizes(theirs) / column_sizes(pair.ours.values))
+        yield "Each of R's columns is the port's times a factor of its own.", under(scaled, Rule.UP_TO_SIGN)
+
+
+def _sorted(pair: Pair, axis: int) -> Iterator[tuple[str, Pair]]:
+    def in_order(block: Block) -> Block:
+        slices = np.moveaxis(block.values, axis, 0).reshape(block.values.shape[axis], -1)
+        # In single precision, so that rounding does not break ties.
+        keys = slices.astype(str) if block.is_text else slices.real.astype(np.float32)
+        order = np.lexsort(keys.T[::-1])
+        return block.moved(lambda array: array.take(order, axis))
+
+    both = replace(pair, ours=in_order(pair.ours), theirs=in_order(pair.theirs))
+    yield f"The port's {_along(pair, axis)} are R's in another order: one side is re-sorted.", both
+
+
+def _along(pair: Pair, axis: int) -> str:
+    return "values" if pair.ours.values.ndim == 1 else ("rows", "columns", "slices")[min(axis, 2)]

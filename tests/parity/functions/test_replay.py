@@ -1,0 +1,165 @@
+"""The pytest plugin: record once, replay without R, and never pass on a missing or outdated recording."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from widebench.parity import check_function  # noqa: F401 -- or each inner run would import it anew
+from widebench.r import RError
+
+PLUGIN = ("-p", "widebench.parity.replay.plugin", "-p", "no:cacheprovider")
+RECORDING = "r_recordings/test_port/test_sd.json"
+TEST = """
+import numpy as np
+from widebench.parity import assert_function_parity
+
+def test_sd():
+    assert_function_parity(lambda x: np.std(x, ddof=1), "stats::sd", [1.0, 2.0, 4.0], seed=0)
+"""
+SEARCH = """
+import numpy as np
+from widebench.parity import find_counterexample
+
+def test_search():
+    check = find_counterexample(np.nansum, "sum", np.array([0.3, 1.7, 2.2, 5.1]))
+    assert np.isnan(check.arguments[0]).tolist() == [True]
+"""
+
+
+@pytest.fixture
+def run(pytester, monkeypatch):
+    """Runs a project of one test file, and gives its counts and its output."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    monkeypatch.delenv("WIDEBENCH_R_MODE", raising=False)
+
+    def run(mode, text=TEST):
+        pytester.makepyfile(test_port=text)
+        result = pytester.runpytest_inprocess(*PLUGIN, *(["--r-mode", mode] if mode else []))
+        counts = result.parseoutcomes()
+        return {name: counts[name] for name in counts if name != "warnings"}, result.stdout.str()
+
+    return run
+
+
+@pytest.fixture
+def recorded(pytester):
+    """A recording in format 1, as it was released. Leave the file as it is."""
+    (path := pytester.path / RECORDING).parent.mkdir(parents=True)
+    return shutil.copy(Path(__file__).with_name("saved_recordings") / "format1.json", path)
+
+
+@pytest.fixture
+def no_r(monkeypatch):
+    def call(*arguments):
+        raise RError("No R was found.")
+
+    monkeypatch.setattr("widebench.r.answers.call", call)
+
+
+@pytest.mark.r
+def test_only_record_writes_and_it_writes_the_same_again(run, pytester):
+    assert run(None)[0] == {"passed": 1}
+    assert not (pytester.path / "r_recordings").exists()
+    assert run("record")[0] == {"passed": 1}
+    first = (pytester.path / RECORDING).read_text()
+    (function,) = json.loads(first)["functions"]
+    assert (function["source"], function["versions"].keys()) == (["stats::sd"], {"R", "stats"})
+    assert run("record")[0] == run("live")[0] == {"passed": 1}
+    assert (pytester.path / RECORDING).read_text() == first
+
+
+@pytest.mark.r
+def test_replay_in_a_process_that_has_neither_r_nor_rpy2(run, pytester, monkeypatch):
+    assert run("record", TEST + SEARCH)[0] == {"passed": 2}
+    pytester.makeconftest("""
+import sys
+sys.modules["rpy2"] = None
+
+def forbid(event, arguments):
+    assert event not in ("subprocess.Popen", "os.fork", "os.exec", "os.posix_spawn"), arguments
+
+def pytest_collection_finish():
+    sys.addaudithook(forbid)
+""")
+    monkeypatch.setenv("WIDEBENCH_R_MODE", "replay")
+    pytester.runpytest_subprocess(*PLUGIN).assert_outcomes(passed=2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("ddof=1", "ddof=0", "√(n/(n−1))"),
+        ("np.std(x, ddof=1)", "0", "the port has 0"),
+        ("4.0]", "4.0000000001]", "outdated: the arguments have changed"),
+        ("stats::sd", "sd", "outdated: the R source has changed"),
+        ("seed=0", "seed=1", "outdated: the seed has changed"),
+    ],
+)
+def test_a_replay_fails_on_any_change(run, recorded, no_r, old, new, message):
+    assert run("replay")[0] == {"passed": 1}
+    counts, said = run("replay", TEST.replace(old, new))
+    assert (counts, message in said) == ({"failed": 1}, True)
+
+
+def test_a_missing_recording_fails_a_test_that_expects_a_failure_too(run, no_r):
+    expecting = TEST.replace("assert_function_parity(", "assert not check_function(").replace(
+        "seed=0)", ").passed"
+    )
+    counts, said = run("replay", expecting.replace("import assert_function_parity", "import check_function"))
+    assert (counts, "run `pytest --r-mode record test_port.py`" in said) == ({"failed": 1}, True)
+
+
+def test_a_renamed_test_finds_its_answers(run, recorded, no_r):
+    assert run("replay", TEST.replace("test_sd", "test_spread"))[0] == {"passed": 1}
+
+
+@pytest.mark.r
+@pytest.mark.parametrize("name", ["test_sd", "test_renamed"])
+def test_a_live_run_reports_what_r_no_longer_confirms(run, recorded, name):
+    text = TEST.replace("test_sd", name)
+    assert run("live", text)[0] == {"passed": 1}
+    recorded.write_text(recorded.read_text().replace("1.527", "1.627"))
+    counts, said = run("live", text)
+    assert (counts, f"R no longer confirms the recording {RECORDING}" in said) == ({"failed": 1}, True)
+    assert run("record", text)[0] == run("live", text)[0] == {"passed": 1}
+
+
+@pytest.mark.parametrize("mode", ["live", "record"])
+def test_without_r_the_other_modes_fail_and_lose_nothing(run, recorded, no_r, mode):
+    before = recorded.read_text()
+    counts, said = run(mode)
+    assert (counts, "No R was found" in said, recorded.read_text()) == ({"failed": 1}, True, before)
+
+
+@pytest.mark.parametrize("mode", ["replay", "record"])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[:-9], "is damaged, or is no recording"),
+        (lambda text: '{"mine": 1}', "is damaged, or is no recording"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "from a newer widebench"),
+    ],
+)
+def test_another_file_is_refused_and_kept(run, recorded, no_r, mode, change, message):
+    recorded.write_text(text := change(recorded.read_text()))
+    counts, said = run(mode)
+    assert (counts, message in said, recorded.read_text()) == ({"failed": 1}, True, text)
+
+
+def test_a_recording_as_git_on_windows_checks_it_out(run, recorded, no_r):
+    recorded.write_text(recorded.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert run("replay")[0] == {"passed": 1}
+
+
+def test_an_unknown_mode_is_refused(run, pytester, monkeypatch):
+    monkeypatch.setenv("WIDEBENCH_R_MODE", "recrod")
+    assert "Choose from: live, record, replay" in pytester.runpytest_inprocess(*PLUGIN).stderr.str()
+
+
+def test_the_plugin_imports_nothing_heavy(pytester):
+    code = "import sys, widebench.parity.replay.plugin; sys.exit('numpy' in sys.modules)"
+    assert pytester.runpython_c(code).ret == 0
