@@ -252,6 +252,16 @@ def test_a_programming_error_is_raised_and_does_not_outlive_its_fix(monkeypatch)
     assert set(widebench.replicate(classifiers="knn", **options).scores["status"]) == {"ok"}
 
 
+def test_an_error_in_a_worker_names_the_user_s_line():
+    Path("mine.py").write_text(
+        FIRST.replace("X[:, :COUNT]", "np.take(X, [99], axis=1)") + "import numpy as np"
+    )
+    with pytest.raises(IndexError) as raised:
+        widebench.replicate(tasks="Colon", max_features=40, reducers="pca,mine.py:First", repeats=1, jobs=2)
+    assert raised.value.__notes__[0].startswith("The step First failed on Colon, at line 11 of mine.py.")
+    assert "np.take(X, [99], axis=1)" in str(raised.value.__cause__)
+
+
 def test_a_wrong_output_stops_the_run_but_a_declined_fold_does_not():
     def decline(X):
         raise InputError("too few rows")

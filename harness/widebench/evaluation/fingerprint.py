@@ -55,6 +55,11 @@ def is_library(module: ModuleType | None) -> bool:
     return file is None or file.startswith(_LIBRARIES)
 
 
+def is_own_file(file: str) -> bool:
+    """Whether a path is that of a user's source, rather than of a library's."""
+    return file.endswith(".py") and not file.startswith(_LIBRARIES)
+
+
 def _parts(item: Any) -> list[Any]:
     match item:
         case list() | tuple():
@@ -108,7 +113,7 @@ def _imported_later(code: CodeType) -> list[bytes]:
     for name in names:
         with suppress(ImportError, ValueError):  # the function will say so, if it comes to that
             files.append(getattr(find_spec(name), "origin", None) or "")
-    return [_file_digest(file) for file in files if not file.startswith(_LIBRARIES)]
+    return [_file_digest(file) for file in files if is_own_file(file)]
 
 
 def _names(code: CodeType) -> list[str]:

@@ -1,9 +1,11 @@
 """The one function that takes a fold through a pipeline: for studies, the final model and parity."""
 
+import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 
 from widebench.data.task import Task
 from widebench.errors import InputError, StepError
+from widebench.evaluation.fingerprint import is_own_file
 from widebench.evaluation.fitting import FittedStep, Fold, fit_step
 from widebench.evaluation.protocol import Protocol, Split, stage_seed
 from widebench.evaluation.steps import STANDARDISE, Pipeline, Step, built_in, features_kept
@@ -79,17 +82,20 @@ class Stages:
             try:
                 fitted = self._fit_step(step, data, before.estimator if before else None, with_scores)
             except OSError as error:  # which would pass for a fault of the disk or the cluster
-                raise StepError(self._blame(step)) from error
+                raise StepError(self._blame(step, error)) from error
             except Exception as error:
                 if not _declines(error):
-                    error.add_note(self._blame(step))
+                    error.add_note(self._blame(step, error))
                     raise
                 reason, may_pass = str(error) or type(error).__name__, isinstance(error, RCrash | RTimeout)
                 fitted = FittedStep(step, None, data, error=reason, may_pass=may_pass)
         return replace(fitted, r_warnings=tuple(warned))
 
-    def _blame(self, step: Step) -> str:
-        return f"The step {step.name} failed on {self.task.name}. No result is stored for it."
+    def _blame(self, step: Step, error: Exception) -> str:
+        """A traceback's last line. It names the user's own line, which a worker's frames would bury."""
+        own = [each for each in traceback.extract_tb(error.__traceback__) if is_own_file(each.filename)]
+        where = f", at line {own[-1].lineno} of {Path(own[-1].filename).name}" if step.own and own else ""
+        return f"The step {step.name} failed on {self.task.name}{where}. No result is stored for it."
 
     def _rows(self) -> Fold:
         train, test = self.split.train, self.split.test

@@ -16,6 +16,7 @@ from widebench.data.microarrays import TASK_NAMES
 from widebench.evaluation.metrics import METRICS
 from widebench.methods import METHODS, Setup, build, classifier
 from widebench.r.classifier_adapters import ADAPTERS
+from widebench.report.charts import critical_difference_diagram
 from widebench.studies.published import published
 from widebench.studies.wide import design
 from widebench.studies.wide.challengers import challengers, challengers_answer
@@ -116,6 +117,12 @@ def test_places_and_verdicts_follow_from_the_scores():
         ["broken", 91, "failed"],
     ]
     assert challengers_answer(table)[2].startswith("third + KNN takes place 3 among the paper's 90 pairs")
+
+
+def test_a_bar_joins_each_widest_run_within_the_critical_difference():
+    ranks = pd.Series({"d": 5.0, "a": 1.0, "c": 2.7, "b": 1.9, "e": 2.0})
+    _, *bars = critical_difference_diagram(ranks, 1.25).axes[0].lines
+    assert [list(bar.get_xdata()) for bar in bars] == [[1.0, 2.0], [1.9, 2.7]]
 
 
 @pytest.mark.parametrize(

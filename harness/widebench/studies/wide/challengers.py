@@ -12,10 +12,22 @@ from widebench.studies.wide.design import in_the_paper
 from widebench.studies.wide.results import WideResults
 
 BETTER, WORSE, FAILED, NOT_JUDGED = "better", "worse", "failed", "not judged"
-COLUMNS = [
-    *("reducer", "classifier", "place", "paper_pairs", "average_rank", "mcc", "winner_mcc"),
-    *("p_better", "p_equivalent", "p_worse", "outcome", "resample_before", "resample_after"),
-]
+_HEADERS = {
+    "reducer": "reducer",
+    "classifier": "classifier",
+    "place": "place",
+    "paper_pairs": "pairs of the paper",
+    "average_rank": "average rank",
+    "mcc": "mean MCC",
+    "winner_mcc": f"mean MCC of {FR_FINALIST}",
+    "p_better": "probability better",
+    "p_equivalent": "probability equivalent",
+    "p_worse": "probability worse",
+    "outcome": "verdict",
+    "resample_before": "resampler before",
+    "resample_after": "resampler after",
+}
+COLUMNS = list(_HEADERS)
 WHOLE_PAPER = (
     "The new methods are ranked against all of the paper's, which run too unless --out holds them. "
     "To run fewer, list some of the paper's beside the new ones, as in --reducers mmc,NEW --classifiers knn."
@@ -71,7 +83,9 @@ def challengers_answer(table: pd.DataFrame) -> list[str]:
     leaders = _best_of_each(table) if len(table) else table
     sentences = [_sentence(row) for _, row in leaders.head(_MOST_SENTENCES).iterrows()]
     if len(table) > len(sentences):
-        sentences.append(f"These are the best of {len(table)} new pairs; challengers.csv has them all.")
+        sentences.append(
+            f"Each new method is given with its best partner; challengers.csv has all {len(table)} pairs."
+        )
     return sentences
 
 
@@ -102,10 +116,11 @@ def challengers_section(table: pd.DataFrame, results: WideResults) -> Section:
     blocks: list[Block] = []
     if len(table):
         caption = (
-            "Each new pair's place by average MCC rank, when it alone joins the paper's pairs, and baycomp's "
-            f"verdict against {FR_FINALIST}. A difference under {bayes.ROPE} is none."
+            "Each new pair's place by its average rank in Matthews correlation (MCC), when it alone joins "
+            "the paper's pairs, and the Bayesian verdict against the paper's winner, the maximum margin "
+            f"criterion with the nearest neighbour ({FR_FINALIST}). A difference under {bayes.ROPE} is none."
         )
-        blocks.append(Table("challengers", table, caption))
+        blocks.append(Table("challengers", table, caption, headers=_HEADERS))
     drawn = list(average_ranks(results.paper_pairs("mcc")).nsmallest(_DRAWN_OF_THE_PAPER).index)
     if len(table):
         drawn += (
