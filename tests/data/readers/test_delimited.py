@@ -147,7 +147,12 @@ def test_what_is_no_text_is_refused(frame, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the memory")
 def test_files_that_expand_past_the_limits_are_refused_within_2_gb(tmp_path):
-    blocks = {"rows.csv.gz": b"1,2,3,a\n" * 2**21, "wide.csv.gz": b"1," * 2**23, "one_cell.rds": bytes(2**24)}
+    blocks = {
+        "rows.csv.gz": b"1,2,3,a\n" * 2**21,
+        "wide.csv.gz": b"1," * 2**23,
+        "one_cell.rds": bytes(2**24),
+        "one_cell.csv.gz": b"1" * 2**24,
+    }
     for name, block in blocks.items():
         (tmp_path / name).write_bytes(gzip.compress(block) * 282)  # 4.4 GiB
     script = """
@@ -163,7 +168,7 @@ for name in sys.argv[1:]:
     done = subprocess.run(
         [sys.executable, "-c", script, *blocks], cwd=tmp_path, capture_output=True, text=True
     )
-    assert ["limit" in line for line in done.stdout.splitlines()] == [True] * 3, done.stderr
+    assert ["limit" in line for line in done.stdout.splitlines()] == [True] * len(blocks), done.stderr
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_BYTES", 100), ("MAX_SIDE", 8), ("MAX_CELLS", 40)])

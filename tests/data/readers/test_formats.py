@@ -44,6 +44,16 @@ def test_excel_errors_use_the_sheets_own_rows_and_names(frame, tmp_path):
         read_table(tmp_path / "book.xlsx", target="status")
 
 
+def test_a_far_cell_of_a_worksheet_counts_only_if_it_has_a_value(frame, tmp_path, assert_same):
+    for name, value in (("format", None), ("value", "x")):
+        with pd.ExcelWriter(tmp_path / f"{name}.xlsx") as book:
+            frame.to_excel(book, index=False)
+            book.sheets["Sheet1"].cell(1_048_576, 16_384, value).number_format = "0.00"
+    assert_same(read_table(tmp_path / "format.xlsx", target="status"))
+    with pytest.raises(InputError, match=r"1,048,576 rows and 16,384 columns\. The limits"):
+        read_table(tmp_path / "value.xlsx", target="status")
+
+
 def test_arff(frame, write, assert_same):
     header = "% a study\n@RELATION r\n@attribute sample string\n@attribute 'TP53' real\n"
     header += "@ATTRIBUTE\tID1 integer\n@attribute MYC numeric\n@attribute status {tumour,normal}\n@data\n"

@@ -165,9 +165,11 @@ def test_a_patient_repeated_among_the_labels_is_pointed_out(genes, labels):
 
 
 @pytest.mark.parametrize(("ours", "in_r"), [("TCGA-", "TCGA."), ("7-", "X7.")])
-def test_ids_that_r_has_respelled(ours, in_r, genes, labels):
+def test_ids_that_r_has_respelled(ours, in_r, genes, labels, assert_same):
+    genes, labels = genes.add_prefix(in_r), labels.assign(sample=ours + labels["sample"])
+    assert_same(read_table(genes, labels=labels), ids=False)
     with pytest.raises(InputError, match=f"R turns '{ours}S1' into '{in_r}S1'.*check.names"):
-        read_table(genes.add_prefix(in_r), labels=labels.assign(sample=ours + labels["sample"]))
+        read_table(genes.rename(columns={f"{in_r}S0": f"{ours}S0"}), labels=labels)
 
 
 def test_a_cbioportal_clinical_file(genes, labels, write, assert_same):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from widebench.data.readers import limits, read_samples, read_table
+from widebench.data.readers import Reading, limits, read_samples, read_table
 from widebench.errors import InputError
 
 SAVED = Path(__file__).with_name("saved_by_r")
@@ -49,6 +49,17 @@ def test_other_names_of_the_features(name, target):
 
 def test_a_factors_levels_are_classes_and_its_na_is_none():
     assert read_table(SAVED / "levels.rds").class_counts == {"Aa": 2, "aa": 2, "NA": 3}
+
+
+def test_new_samples_come_from_the_training_tables_assay():
+    path = SAVED / "experiment.rds"
+    names = read_table(path, target="status").feature_names
+    counts, logs, absent = (
+        read_samples(path, names, Reading(assay=name)) for name in ("counts", "logs", "tpm")
+    )
+    assert not np.allclose(counts.X, logs.X)
+    assert "Read the assay 'logs', not 'counts'." in logs.notes
+    assert "trained on the assay 'tpm'" in absent.notes[0]
 
 
 def test_the_assay_is_named():

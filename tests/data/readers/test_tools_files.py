@@ -93,7 +93,12 @@ SPELLINGS = {
     "folder": ("quants/{}/quant.sf", "{}"),
     "prefix": ("LFQ intensity {}", "{}"),
     "respelled by R": ("X{}", "{}"),
+    "with R's full stops": ("X7.{0}.{1}", "7-{0}-{1}"),
     "in the labels": ("{}", "{}_R1.fastq.gz"),
+    "both, with words of their own": ("{}_sorted.bam", "{}_R1.fastq.gz"),
+    "a prefix each": ("rna_{}", "pt_{}"),
+    "a number each": ("GSM{1}_{0}.CEL.gz", "{}"),
+    "batch folders": ("b{2}/{0}/hits.bam", "{}"),
     "both": ("bam\\{}.bam", "reads/{}.fastq.gz"),
 }
 
@@ -102,7 +107,9 @@ SPELLINGS = {
 @pytest.mark.parametrize("header", [True, False])
 def test_ids_are_joined_apart_from_what_they_share(how, header, frame, genes, write, assert_same):
     ids = ["S1", "S10", "S11", "S100", "S2", "S12", "ctrl", "S21", "S3", "S13"]
-    ours, theirs = ([pattern.format(one) for one in ids] for pattern in SPELLINGS[how])
+    ours, theirs = (
+        [pattern.format(one, 7 * i, i % 2) for i, one in enumerate(ids)] for pattern in SPELLINGS[how]
+    )
     labels = frame[["sample", "status"]].assign(sample=theirs)[::-1].to_csv(index=False, header=header)
     data = genes.set_axis(ours, axis="columns")
     for layout in (data, data.T):
@@ -119,6 +126,12 @@ def test_ids_that_match_in_no_one_way_are_refused(frame, genes):
         (genes.add_suffix("_a").join(genes.add_suffix("_b")), labels["sample"], "'S0_a', 'S0_b'"),
         (genes.add_suffix("0"), labels["sample"], "none of the sample ids"),
         (genes.assign(Start=1, Score=2).iloc[:, ::-1], list("ABCDEFGHIJ"), "'A'.*columns 'S9'"),
+        (genes.set_axis([f"S{i}_S{(i + 1) % 10}" for i in range(10)], axis=1), labels["sample"], "none of"),
+        (
+            genes.rename(columns=lambda name: f"tumour_{name[1]}"),
+            [f"normal_{i}" for i in range(10)],
+            "none of",
+        ),
         (many, range(10), "none of the sample ids"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -154,6 +167,35 @@ def test_new_samples_are_the_columns_of_the_same_kind(ids, patterns, frame, gene
         np.testing.assert_array_equal(samples.X, genes.T[: len(new)])
 
 
+def test_statistics_are_no_samples_however_those_are_named(frame, genes):
+    names = list("abcdefghij")
+    data = genes.set_axis(names, axis="columns")
+    table = read_table(data.assign(baseMean=1.5), labels=frame["status"].set_axis(names))
+    assert read_samples(data.assign(padj=0.5), table.feature_names, table.reading).sample_ids == names
+
+
+def test_another_worksheet_than_in_training_is_pointed_out(frame, tmp_path):
+    for file, sheets in (("old", {"raw": frame.iloc[:, :-1], "scaled": frame}), ("new", {"raw": frame})):
+        with pd.ExcelWriter(tmp_path / f"{file}.xlsx") as book:
+            for name, sheet in sheets.items():
+                sheet.to_excel(book, sheet_name=name, index=False)
+    table = read_table(tmp_path / "old.xlsx", target="status")
+    old, new = (
+        read_samples(tmp_path / f"{n}.xlsx", table.feature_names, table.reading) for n in ("old", "new")
+    )
+    assert old.notes == ["Read the worksheet 'scaled'."]
+    assert new.notes == ["Warning: the pipeline was trained on the worksheet 'scaled', and this is 'raw'."]
+
+
+@pytest.mark.parametrize(
+    "row", [",mg/L,%,mmol,", 'CHAR(9),"DECIMAL(8,2)",FLOAT,FLOAT,CHAR(9)', '# the 5" plate, "raw']
+)
+def test_a_row_under_the_header_is_skipped_in_new_samples_too(row, frame, write, assert_same):
+    path = write(frame.to_csv(index=False).replace("\n", f"\n{row}\n", 1))
+    assert_same(table := read_table(path, target="status"))
+    assert read_samples(path, table.feature_names, table.reading).sample_ids == table.sample_ids
+
+
 def test_unlabelled_samples_are_still_samples(frame, genes):
     data = genes.set_axis([*(f"train_{i}" for i in range(7)), "test_0", "test_1", "test_2"], axis="columns")
     table = read_table(data, labels=frame["status"].set_axis(data.columns)[:7])
@@ -164,6 +206,9 @@ def test_unlabelled_samples_are_still_samples(frame, genes):
     ("name", "flags"),
     [
         ("DECOY_P1", {}),
+        ("rev_P02768", {}),
+        ("sp|P02768|ALBU_HUMAN_REVERSED", {}),
+        ("P1", {"target_decoy": ["target", "target", "target", "decoy"]}),
         ("contam_sp|P02768", {}),
         ("P1", {"Potential contaminant": ["", "", "", "+"], "Reverse": np.nan}),
         ("P1", {"is_decoy": [False, False, False, True]}),
@@ -184,7 +229,9 @@ def test_a_gene_that_became_a_date_is_pointed_out(name, frame):
     assert notes[-1].startswith(f"Warning: 1 feature named like a date: {name!r}")
 
 
-@pytest.mark.parametrize("names", [["SEPT2", "MARCH1", "REV1"], ["45352", "7157", "4609"]])
+@pytest.mark.parametrize(
+    "names", [["SEPT2", "MARCH1", "REV1"], ["rev_Q1", "con_A1", "ambiguous"], ["45352", "7157", "4609"]]
+)
 def test_real_names_are_not(names, frame):
     table = read_table(frame.set_axis(["sample", *names, "status"], axis="columns"), target="status")
     assert (table.feature_names, table.notes[1:]) == (names, [])

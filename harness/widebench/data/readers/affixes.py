@@ -1,8 +1,9 @@
 """Sample names inside longer headings: ``bam/S1.bam``, ``LFQ intensity S1``. Letter case is ignored."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
+from itertools import product
 from os.path import commonprefix
 
 from widebench.data.readers.names import some
@@ -11,12 +12,17 @@ from widebench.errors import InputError
 Affix = Sequence[str]  # a prefix and a suffix
 
 _MOST_SEARCHES = 5_000_000
+_MOST_WORDS = 30
+_FEWEST_PAIRS = 3
+_WORD = re.compile(r"[^\W_]+")
+_LETTER = re.compile(r"[^\W\d_]")
 _FOLDERS = re.compile(r".*[/\\]")
 _EXTENSIONS = re.compile(r"(\.[a-z][a-z\d]{0,4})+$")
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str.lower,
     lambda name: _FOLDERS.sub("", name.lower()),
     lambda name: _EXTENSIONS.sub("", _FOLDERS.sub("", name.lower())),
+    lambda name: re.sub(r"\W", ".", name.lower()),  # as R's read.csv respells a header
 )
 
 
@@ -45,16 +51,41 @@ def affixes_around(ids: Collection[str], names: Collection[str]) -> list[Affix]:
             for prefix, _, suffix in {name.partition(one), name.rpartition(one)}:
                 if not any(a[-1:].isdigit() and b[:1].isdigit() for a, b in ((prefix, one), (one, suffix))):
                     seen[prefix, suffix] += 1
-    return [affix for affix, count in seen.most_common(20) if count >= min(3, len(ids))]
+    return [affix for affix, count in seen.most_common(20) if count >= min(_FEWEST_PAIRS, len(ids))]
 
 
 def match_ids(ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
-    """The name that each id stands for, if one side only adds a path, a prefix or a suffix to the other."""
+    """The name that each id stands for, if they differ only by a path, a prefix or a suffix."""
     ids, names = [one for one in ids if one], [name for name in names if name]
+    shared = _inside_a_shared_affix(ids, names)
+    if len(shared) >= len(ids) - 1:  # the first may be a heading
+        return shared
+    bare = _bare(ids, shared_affix([one.lower() for one in ids[1:]]))
+    return max(shared, _as_words(_bare(ids, ("", "")), names), _as_words(bare, names), key=len)
+
+
+def _bare(ids: Sequence[str], affix: Affix) -> dict[str, str]:
+    """The ids by what tells them apart. A mere number could stand in any name."""
+    return {core: one for one in ids for core in cores([one.lower()], affix) if _LETTER.search(core)}
+
+
+def _as_words(ids: dict[str, str], names: Sequence[str]) -> dict[str, str]:
+    """Each id that is whole words of just one name, which may add others of its own: ``GSM41_S1.CEL``."""
+    holders = defaultdict(list)
+    for name in names if ids else ():
+        lower = name.lower()
+        words = list(_WORD.finditer(lower))[-_MOST_WORDS:]
+        for run in {lower[a.start() : b.end()] for a, b in product(words, words)} & ids.keys():
+            holders[ids[run]].append(name)
+    pairs = {one: found[0] for one, found in holders.items() if len(found) == 1}
+    return pairs if len(set(pairs.values())) == len(pairs) >= _FEWEST_PAIRS else {}
+
+
+def _inside_a_shared_affix(ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
     for spell in _SPELLINGS:
         ours, theirs = ({spell(name): name for name in side if spell(name)} for side in (ids, names))
         if len(ours) < len(set(map(str.lower, ids))) or len(theirs) < len(set(map(str.lower, names))):
-            break
+            continue
         if pairs := _pairs(ours, theirs) or {one: name for name, one in _pairs(theirs, ours).items()}:
             return pairs
     return {}

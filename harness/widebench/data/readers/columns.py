@@ -29,9 +29,11 @@ _GENE_ANNOTATION = re.compile(
 )
 _NOT_A_NAME = re.compile(r"description|title|length|^(chr|chrom|chromosome|start|end|strand)$", re.I)
 _FLAG = re.compile(
-    r"(\w+[.:] ?)?(is|potential)?[ _.]?(reverse|decoy|contaminant|only.identified.by.site)", re.I
+    r"(\w+[.:] ?)?(is|potential)?[ _.]?(reverse|contaminant|only.identified.by.site)"
+    r"|.*decoy(.?(peptide|hit))?",
+    re.I,
 )
-_FLAG_SET = frozenset({"+", "1", "true", "yes", "x", "t", "y"})
+_FLAG_SET = frozenset({"+", "1", "true", "yes", "x", "t", "y", "decoy", "contaminant"})
 _FEWEST_TO_TELL = 8  # eight distinct counts stand in rising order by chance once in 40,320
 
 

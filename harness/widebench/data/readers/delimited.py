@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 
 from widebench.data.readers.grid import sheet_from_rows
 from widebench.data.readers.header import Row, is_comment
@@ -23,14 +23,17 @@ def read_delimited(source: str, lines: list[str], expected: Collection[str]) -> 
 
 
 def split(source: str, lines: list[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    unread = (line + "\n" for line in lines)
     begins = 1
     try:
-        for cells in reader:
-            if reader.line_num > begins and _swallows_rows(cells, separator):
+        for line in unread:
+            rest = () if is_comment(line) else unread  # a quote in a comment need not be closed
+            reader = csv.reader(chain([line], rest), delimiter=separator, skipinitialspace=True)
+            cells = next(reader)
+            if reader.line_num > 1 and _swallows_rows(cells, separator):
                 raise csv.Error("a quoted cell runs on over the rows below")
             yield begins, cells
-            begins = reader.line_num + 1
+            begins += reader.line_num
     except csv.Error as error:
         raise InputError(f"{source}, row {begins}: {error}. Look for a quote that is never closed.") from None
 

@@ -1,12 +1,20 @@
 """From rows of text, as a text file or a worksheet gives them, to a sheet."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain, takewhile
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
-from widebench.data.readers.header import Row, commonest, find_header, is_comment_row, names_types, reach
+from widebench.data.readers.header import (
+    Row,
+    commonest,
+    find_header,
+    is_comment_row,
+    names_types,
+    names_units,
+    reach,
+)
 from widebench.data.readers.limits import check_shape
 from widebench.data.readers.names import counted, key, some, tidy
 from widebench.data.readers.numbers import Kind, parse_numbers
@@ -36,10 +44,10 @@ def sheet_from_rows(
     at = top.index(header)
     notes = [f"Skipped {counted(at, 'row')} above the header."] if at else []
     below = [row for row in body if row[0] > header[0]]
-    marked.update(
-        row[0]
-        for row in takewhile(lambda row: names_types(row, below[below.index(row) + 1 :], expected), below[:2])
-    )
+    for i, row in enumerate(below[:2], start=1):
+        if not (names_types(row, below[i:], expected) or names_units(row, below[i:])):
+            break
+        marked.add(row[0])
 
     names = [tidy(cell) for cell in header[1]]
     width = commonest(len(cells) for _, cells in body)
@@ -100,7 +108,9 @@ def _without(is_remark: Callable[[Row], bool], rows: Iterable[Row], notes: list[
         else:
             yield row
     if skipped:
-        notes.append(f"Skipped {counted(len(skipped), 'row')} of comments or types: {some(skipped, 3)}.")
+        notes.append(
+            f"Skipped {counted(len(skipped), 'row')} of comments, types or units: {some(skipped, 3)}."
+        )
 
 
 def _without_summary(rows: Iterator[Row], notes: list[str]) -> Iterator[Row]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from widebench.data.readers.names import key
+from widebench.data.readers.names import is_blank, key
 
 Row = tuple[int, list[str]]  # the row's number in the file, and its cells
 
@@ -14,7 +14,7 @@ _COMMENT = re.compile(r"\s*(#(?!( ?\d*|N/?A|[A-Z/0]+[!?])\s*($|[\t;|,]))|//|% )"
 _TYPE = re.compile(
     r"<?(numeric(al)?|num|number|continuous|real|double|dbl|(float|u?int)\d*|integer|categor(y|ical)|discrete"
     r"|nominal|ordinal|factor|fct|str(ing)?|text|character|chr|object|bool(ean)?|logical|lgl|date|types?"
-    r"|group|class|meta|ignore|[cds])>?"
+    r"|group|class|meta|ignore|[cds]|n?(var)?char|decimal)(\([\d,]+\))?>?"
 )
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d")
 
@@ -71,6 +71,18 @@ def names_types(row: Row, below: list[Row], expected: Collection[str]) -> bool:
     if not words or words[0] in expected or 2 * sum(map(bool, map(_TYPE.fullmatch, words))) <= len(words):
         return False
     return not _is_data(row, below)
+
+
+def names_units(row: Row, below: list[Row]) -> bool:
+    """Whether a row with no name of its own has only words where the next has numbers."""
+    pairs = zip(row[1][1:1000], below[0][1][1:], strict=False) if below else ()
+    over_numbers = [cell for cell, under in pairs if _NUMBER.match(under)]
+    return (
+        key(row[1][0]) in ("", "unit", "units")
+        and 2 * sum(not is_blank(cell) and cell.lower().islower() for cell in over_numbers)
+        > len(over_numbers)
+        and not any(map(_NUMBER.match, over_numbers))
+    )
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:

@@ -31,9 +31,10 @@ from widebench.errors import InputError
 # HTSeq and STAR list unassigned reads among the genes, and search engines list decoys and contaminants
 # among the proteins. Both follow the batch.
 _NOT_REAL = re.compile(
-    r"(__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"((X?__)?(no_feature|too_low_aQual|not_aligned|alignment_not_unique)|X?__ambiguous"
     r"|N_(unmapped|multimapping|noFeature|ambiguous))$"
-    r"|REV__|CON__|(?i:decoy[_-]|contam(inant)?_|(rev|xxx|con)_(sp|tr)\|)|(sp\|)?Cont_[A-Z]\d"
+    r"|REV__|CON__|(?i:#*decoy[#_-]|contam(inant)?_)|.*\|.*_(REVERSED|DECOY)$"
+    r"|(sp\|)?(?i:rev|reversed?|xxx|cont?|crap)[_-](sp\||tr\||[A-Z]\d[A-Z\d]{3}\d)"  # and an accession
 )
 
 

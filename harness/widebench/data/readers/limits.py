@@ -1,5 +1,6 @@
 """The largest tables and values that are read."""
 
+import re
 from typing import IO
 
 import numpy as np
@@ -12,6 +13,7 @@ MAX_CELLS = 250_000_000
 MAX_VALUE = 1e30  # trees compare in single precision
 MIN_SPREAD = 1e-150  # a variance is made of squares
 _BLOCK_BYTES = 2**20
+_CELL_START = re.compile(rb"[\t;|,\n\r]| [^ ]")
 
 
 def check_bytes(source: str, size: int) -> None:
@@ -36,6 +38,10 @@ def check_stream(source: str, stream: IO[bytes], is_text: bool) -> None:
         size += len(block)
         check_bytes(source, size)
         if is_text:
+            if len(block) == _BLOCK_BYTES and not _CELL_START.search(block):
+                raise InputError(
+                    f"{source} has a cell or a gap beyond the limit of 1 MiB. Is it a table of text?"
+                )
             codes = np.frombuffer(block, np.uint8)
             lines += int(np.count_nonzero(codes == line_end))
             separators += int(np.count_nonzero(codes == separator))

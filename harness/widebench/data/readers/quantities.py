@@ -16,6 +16,10 @@ from widebench.data.readers.reading import Reading
 
 _WORD_FIRST = re.compile(r"[^\W_]+[\W_]*")
 _WORD_LAST = re.compile(r"[\W_]*[^\W_]+")
+_STATISTIC = re.compile(
+    r"(base|row.?)?(mean|average|median|total|sum|score|m/?z|rt|retention.time|mass)"
+    r"|(adj.)?[pq].?val(ue)?|p.?adj|fdr|log\d*.?(fc|fold.?change)|lfcse|aveexpr"
+)
 
 
 def learn_columns(reading: Reading, labelled: Sequence[str], headings: Sequence[str]) -> Reading:
@@ -44,6 +48,7 @@ def are_samples(reading: Reading, headings: Sequence[str]) -> list[bool]:
     rivals = [other for other in others if any(other) and not fits("?".join(own), other)]
     return [
         name not in reading.annotations
+        and not _STATISTIC.fullmatch(name)
         and (not others or fits(name, own))
         and not any(fits(name, rival) for rival in rivals)
         for name in names

@@ -11,8 +11,9 @@ from widebench.data.readers.matrices import annotated_sheet, labelled_sheet, mat
 from widebench.data.readers.names import key, some, tidy
 from widebench.data.readers.parts import Part, read_part
 from widebench.data.readers.r_values import SavedValue
-from widebench.data.readers.reading import Wanted
+from widebench.data.readers.reading import Reading, Wanted
 from widebench.data.readers.sheet import Sheet
+from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
 
 Named = list[tuple[str, SavedValue]]
@@ -35,7 +36,7 @@ def _parts(source: str, values: Named, wanted: Wanted, path: str = "") -> Iterat
     for position, (name, value) in enumerate(values, start=1):
         full_name = "$".join(filter(None, (path, name or (str(position) if len(values) > 1 else ""))))
         if value.attribute("assayData") or value.attribute("assays"):
-            sheet = _experiment(source, value)
+            sheet = _experiment(source, value, wanted.assay)
         elif (frame := _frame(source, value)) is None:
             yield from _parts(source, value.items() if value.is_list else [], wanted, full_name)
             continue
@@ -113,8 +114,8 @@ def _columns(source: str, columns: Named, row_names: list[str] | None) -> pd.Dat
     return frame.set_axis([name for name, _ in named], axis="columns")
 
 
-def _experiment(source: str, value: SavedValue) -> Sheet:
-    """An ExpressionSet's exprs, or the first assay of a SummarizedExperiment or of one of its kin."""
+def _experiment(source: str, value: SavedValue, assay: str | None) -> Sheet:
+    """The named `assay`; else an ExpressionSet's exprs, or the first of a SummarizedExperiment or its kin."""
     if value["assayData"]:
         assays = sorted(value["assayData"].items(), key=lambda item: item[0] != "exprs")
         about, features = _frame(source, value["phenoData"]["data"]), None
@@ -123,6 +124,7 @@ def _experiment(source: str, value: SavedValue) -> Sheet:
         assays, about = held["listData"].items(), _frame(source, value["colData"])
         ranges = value["rowRanges"]
         features = (value["NAMES"] or ranges["ranges"]["NAMES"] or ranges["partitioning"]["NAMES"]).strings()
+    assays.sort(key=lambda item: item[0] != assay)
     if about is None or not assays or (frame := _frame(source, assays[0][1])) is None:
         raise InputError(f"{source}: its assay is not a matrix held in the file. Save as.matrix() of it.")
     frame = frame.T
@@ -131,6 +133,9 @@ def _experiment(source: str, value: SavedValue) -> Sheet:
     if not isinstance(about.index, pd.RangeIndex):
         frame.index = about.index
     sheet = _declaring(annotated_sheet(source, frame, about if about.size else frame[[]]), about)
+    sheet.reading = Reading(assay=assays[0][0])
+    if assay and assays[0][0] != assay:
+        sheet.notes.append(f"{WARNING}the pipeline was trained on the assay {assay!r}, which {source} lacks.")
     if len(assays) > 1:
         sheet.notes.append(f"Read the assay {assays[0][0]!r}, not {some(name for name, _ in assays[1:])}.")
     return sheet

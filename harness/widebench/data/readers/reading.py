@@ -15,6 +15,7 @@ class Reading:
     file: str | None = None  # its name, without the folder
     part: str | None = None  # the worksheet, or the object of an R file
     other_parts: Sequence[str] = ()
+    assay: str | None = None  # of an experiment's several matrices
     id_column: str | None = None
     # The rest is for a table with samples in columns, and in lower case.
     sample_affix: Sequence[str] = ("", "")  # what the samples' headings begin and end with
@@ -30,6 +31,7 @@ class Wanted:
     names: Collection[str] = ()  # keys that it is likely to hold
     part: str | None = None
     other_parts: Collection[str] = ()
+    assay: str | None = None
 
 
 @contextmanager

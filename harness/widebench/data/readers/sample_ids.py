@@ -61,7 +61,7 @@ def as_the_data_spell_them(sheet: Sheet, about: Sheet, id_sets: IdSets) -> IdSet
             pairs = max(by_row, by_column, key=len)
             one, name = next(iter(pairs.items()))
             sheet.notes.append(
-                f"Matched {counted(len(pairs), 'sample id')} apart from a shared path, prefix or suffix: "
+                f"Matched {counted(len(pairs), 'sample id')} apart from a path, prefix or suffix: "
                 f"{one!r} is {name!r}."
             )
             if column is not None:

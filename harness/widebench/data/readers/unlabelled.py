@@ -34,7 +34,7 @@ def read_samples(
     With the training table's `reading`, the same worksheet and the same kind of sample columns are read.
     """
     reading = reading or Reading()
-    wanted = Wanted("new samples", keys(feature_names), reading.part, reading.other_parts)
+    wanted = Wanted("new samples", keys(feature_names), reading.part, reading.other_parts, reading.assay)
     sheet = _with_features_as_columns(read_sheet(source, wanted), feature_names)
     with saying_what_was_dropped(sheet.notes):
         return _samples(sheet, feature_names, reading)

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 import zipfile
 from collections.abc import Iterator
 from typing import IO
@@ -8,17 +9,24 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from widebench.data.readers.grid import sheet_from_rows
 from widebench.data.readers.header import Row
-from widebench.data.readers.limits import check_bytes, check_shape
+from widebench.data.readers.limits import MAX_CELLS, check_bytes, check_shape
 from widebench.data.readers.parts import Part, read_part
 from widebench.data.readers.reading import Wanted
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
+
+_WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)><[vif]')
 
 
 def read_workbook(source: str, stream: IO[bytes], wanted: Wanted) -> Sheet:
     if zipfile.is_zipfile(stream):
         with zipfile.ZipFile(stream) as archive:
             check_bytes(source, sum(member.file_size for member in archive.infolist()))
+            for name in filter(_WORKSHEET.fullmatch, archive.namelist()):
+                with archive.open(name) as xml:
+                    _check_extent(source, xml)
     stream.seek(0)
     book = CalamineWorkbook.from_filelike(stream)
     visible = [
@@ -30,6 +38,23 @@ def read_workbook(source: str, stream: IO[bytes], wanted: Wanted) -> Sheet:
     if not parts:
         raise InputError(f"{source} is empty.")
     return read_part(source, "worksheet", parts, wanted)
+
+
+def _check_extent(source: str, xml: IO[bytes]) -> None:
+    """calamine lays out every cell up to the farthest, and ends the process if memory does not suffice."""
+    block, rows, columns = xml.read(2**20), 0, 0
+    declared = _LAST_CELL.search(block)
+    if not declared or int(declared[2]) * _column_number(declared[1]) <= MAX_CELLS:
+        return
+    while block:  # the declared size also counts cells that have only a format
+        for letters, row in _FILLED_CELL.findall(block):
+            rows, columns = max(rows, int(row)), max(columns, _column_number(letters))
+        check_shape(source, rows, columns, so_far=True)
+        block = (more := xml.read(2**20)) and block[-200:] + more
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _part(source: str, worksheet: CalamineSheet, wanted: Wanted) -> Part:
