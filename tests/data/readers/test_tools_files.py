@@ -167,6 +167,12 @@ def test_new_samples_are_the_columns_of_the_same_kind(ids, patterns, frame, gene
         np.testing.assert_array_equal(samples.X, genes.T[: len(new)])
 
 
+def test_nameless_rows_are_found_again_by_position(frame, genes, write):
+    path = write(genes.to_csv(index=False))
+    table = read_table(path, labels=frame[["sample", "status"]])
+    np.testing.assert_array_equal(read_samples(path, table.feature_names, table.reading).X, genes.T)
+
+
 def test_statistics_are_no_samples_however_those_are_named(frame, genes):
     names = list("abcdefghij")
     data = genes.set_axis(names, axis="columns")
@@ -188,7 +194,7 @@ def test_another_worksheet_than_in_training_is_pointed_out(frame, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "row", [",mg/L,%,mmol,", 'CHAR(9),"DECIMAL(8,2)",FLOAT,FLOAT,CHAR(9)', '# the 5" plate, "raw']
+    "row", [",mg/L,%,mmol,", ",-,-,-,", 'CHAR(9),"DECIMAL(8,2)",FLOAT,FLOAT,CHAR(9)', '# the 5" plate, "raw']
 )
 def test_a_row_under_the_header_is_skipped_in_new_samples_too(row, frame, write, assert_same):
     path = write(frame.to_csv(index=False).replace("\n", f"\n{row}\n", 1))

@@ -79,8 +79,7 @@ def names_units(row: Row, below: list[Row]) -> bool:
     over_numbers = [cell for cell, under in pairs if _NUMBER.match(under)]
     return (
         key(row[1][0]) in ("", "unit", "units")
-        and 2 * sum(not is_blank(cell) and cell.lower().islower() for cell in over_numbers)
-        > len(over_numbers)
+        and 2 * sum(not is_blank(cell) for cell in over_numbers) > len(over_numbers)
         and not any(map(_NUMBER.match, over_numbers))
     )
 

@@ -117,7 +117,7 @@ def _labelled_rows(joined: Joined, ids: list[str]) -> tuple[np.ndarray, Reading]
     )
     lacking = ~labelled
     if sheet.turned and labelled.any():
-        reading = learn_columns(reading, list(compress(ids, labelled)), ids)
+        reading = learn_columns(replace(reading, turned=True), list(compress(ids, labelled)), ids)
         if others := list(compress(ids, lacking & ~(samples := np.array(are_samples(reading, ids))))):
             sheet.notes.append(
                 f"Left out {counted(len(others), 'column')} of other quantities: {some(others)}."

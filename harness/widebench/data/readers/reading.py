@@ -17,6 +17,7 @@ class Reading:
     other_parts: Sequence[str] = ()
     assay: str | None = None  # of an experiment's several matrices
     id_column: str | None = None
+    turned: bool = False  # the samples were columns
     # The rest is for a table with samples in columns, and in lower case.
     sample_affix: Sequence[str] = ("", "")  # what the samples' headings begin and end with
     other_affixes: Sequence[Sequence[str]] = ()  # the same for each other quantity given per sample

@@ -35,7 +35,7 @@ def read_samples(
     """
     reading = reading or Reading()
     wanted = Wanted("new samples", keys(feature_names), reading.part, reading.other_parts, reading.assay)
-    sheet = _with_features_as_columns(read_sheet(source, wanted), feature_names)
+    sheet = _with_features_as_columns(read_sheet(source, wanted), feature_names, reading.turned)
     with saying_what_was_dropped(sheet.notes):
         return _samples(sheet, feature_names, reading)
 
@@ -93,7 +93,7 @@ def _locate(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
     return found
 
 
-def _with_features_as_columns(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
+def _with_features_as_columns(sheet: Sheet, wanted: Sequence[str], turned: bool) -> Sheet:
     def hits(names: Sequence[str]) -> int:
         return int((_locate(wanted, names) >= 0).sum())
 
@@ -101,7 +101,8 @@ def _with_features_as_columns(sheet: Sheet, wanted: Sequence[str]) -> Sheet:
     if sheet.samples_in_rows or in_header == len(wanted):
         return sheet
     with_words = np.flatnonzero((sheet.kinds == Kind.WORD).any(axis=0))[:20].tolist()
-    in_rows: dict[int | None, int] = {None: hits(sheet.ids)} if sheet.ids else {}
+    own_names = sheet.ids or [""] * (len(sheet) if turned and len(sheet) == len(wanted) else 0)
+    in_rows: dict[int | None, int] = {None: hits(own_names)}
     in_rows |= {j: hits(sheet.column(j)) for j in sorted({0, *with_words})}
     best = max(in_rows, key=lambda column: in_rows[column])
     return features_as_columns(sheet, names=best) if in_rows[best] > in_header else sheet
