@@ -24,6 +24,7 @@ WITH_TARGET = "frame.rds frame_ascii.rds frame.rda text_matrix.rds expression_se
         *((name, {"target": "status"}) for name in WITH_TARGET.split()),
         *((name, {}) for name in ("list.rds", "list_named_labels.rds", "x_and_y.RData")),
         *((name, {"labels": pd.Series(STATUS, IDS)[::-1]}) for name in ("matrix.rds", "sparse.rds")),
+        ("matrix.rds", {"labels": SAVED / "named_classes.rds"}),
         ("experiment.rds", {"target": "status", "groups": "patient"}),
         ("ranged_experiment.rds", {"target": "status"}),
         ("list.rds", {"groups": "patient"}),
@@ -88,12 +89,16 @@ def test_a_file_cut_anywhere_gives_one_message(tmp_path):
 @pytest.mark.parametrize("dress", [np.array, sparse.csr_matrix])
 def test_h5ad(dress, tmp_path, monkeypatch):
     anndata = pytest.importorskip("anndata")
-    obs, path = pd.DataFrame({"status": STATUS, "age": range(8)}, IDS), tmp_path / "cells.h5ad"
+    obs, path = (
+        pd.DataFrame({"status": STATUS, "kind": ["Aa", "aa", "NA", "aa"] * 2}, IDS),
+        tmp_path / "cells.h5ad",
+    )
     anndata.AnnData(dress(X), obs, pd.DataFrame(index=GENES), layers={"logs": X}).write_h5ad(path)
     table = read_table(path, target="status")
     assert (table.feature_names, table.sample_ids, table.labels.tolist()) == (GENES, IDS, STATUS)
     np.testing.assert_array_equal(table.X, X)
     assert "Read the matrix X, not 'logs'." in table.notes
+    assert read_table(path, target="kind").class_counts == {"Aa": 2, "aa": 4, "NA": 2}
 
     monkeypatch.setattr(limits, "MAX_CELLS", 20)
     with pytest.raises(InputError, match="limits"):

@@ -27,6 +27,13 @@ def annotated_sheet(source: str, frame: pd.DataFrame, about: pd.DataFrame | None
     if isinstance(frame.columns, pd.RangeIndex):
         frame = frame.set_axis([f"feature_{j + 1}" for j in frame.columns], axis="columns")
     sheet = sheet_from_frame(source, frame)
+    typed = [each.dtypes for each in (frame, about) if each is not None]  # a factor's levels are declared
+    sheet.declared = {
+        tidy(str(name))
+        for types in typed
+        for name, kind in types.items()
+        if isinstance(kind, pd.CategoricalDtype)
+    }
     if about is not None:
         if len(about) != len(frame):
             raise InputError(f"{source} describes {len(about):,} samples, but has {len(frame):,}.")

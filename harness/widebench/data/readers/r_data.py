@@ -20,7 +20,10 @@ Named = list[tuple[str, SavedValue]]
 
 
 def read_r_data(source: str, stream: IO[bytes], wanted: Wanted) -> Sheet:
-    parts = list(_parts(source, [("", SavedValue.parse(stream.read()))], wanted))
+    value = SavedValue.parse(stream.read())
+    if wanted.role == "labels" and value.is_vector and len(value.shape) == 1:
+        return annotated_sheet(source, pd.DataFrame({"label": value.vector()}, value["names"].strings()))
+    parts = list(_parts(source, [("", value)], wanted))
     if not parts:
         raise InputError(f"{source} holds no matrix, data frame, ExpressionSet or SummarizedExperiment.")
     return read_part(source, "object", parts, wanted)
@@ -65,7 +68,7 @@ def _with_labels(source: str, frame: pd.DataFrame, vectors: Named, wanted: Wante
     ]
     targets += [(name, value) for name, value in vectors if key(name) == "y"]
     if not targets:
-        return _declaring(annotated_sheet(source, frame), frame)
+        return annotated_sheet(source, frame)
     target, labels = targets[0]
     names = labels.attribute("names").strings() or []
     if names and set(names) == set(frame.columns):
@@ -76,13 +79,7 @@ def _with_labels(source: str, frame: pd.DataFrame, vectors: Named, wanted: Wante
             column = pd.Series(value.vector(), value.attribute("names").strings())
             by_name = column.index.is_unique and set(column.index) == set(frame.index)
             about[name] = (column[frame.index] if by_name else column).array
-    return _declaring(labelled_sheet(source, frame, about, tidy(target)), frame, about)
-
-
-def _declaring(sheet: Sheet, *frames: pd.DataFrame) -> Sheet:
-    """A factor's levels are declared, so they are kept as they are."""
-    sheet.declared = {tidy(str(name)) for frame in frames for name in frame.select_dtypes("category")}
-    return sheet
+    return labelled_sheet(source, frame, about, tidy(target))
 
 
 def _frame(source: str, value: SavedValue) -> pd.DataFrame | None:
@@ -132,7 +129,7 @@ def _experiment(source: str, value: SavedValue, assay: str | None) -> Sheet:
         frame.columns = features
     if not isinstance(about.index, pd.RangeIndex):
         frame.index = about.index
-    sheet = _declaring(annotated_sheet(source, frame, about if about.size else frame[[]]), about)
+    sheet = annotated_sheet(source, frame, about if about.size else frame[[]])
     sheet.reading = Reading(assay=assays[0][0])
     if assay and assays[0][0] != assay:
         sheet.notes.append(f"{WARNING}the pipeline was trained on the assay {assay!r}, which {source} lacks.")

@@ -22,6 +22,7 @@ saveRDS(list(X = genes, Y = rev(setNames(status, colnames(genes)))), "list_named
 saveRDS(list(x = unname(t(genes)), y = matrix(as.character(status))), "list_nameless.rds")
 saveRDS(data.frame(status, gene = I(t(genes))), "matrix_column.rds")
 saveRDS(list(x = t(genes), y = factor(c("Aa", "aa", "NA", "Aa", "aa", "NA", "NA", NA))), "levels.rds")
+saveRDS(rev(setNames(status, colnames(genes))), "named_classes.rds")
 
 x <- t(genes)
 y <- status
