@@ -97,6 +97,14 @@ def test_every_way_to_name_a_method():
     }
 
 
+def test_a_file_may_stand_anywhere_in_a_chain():
+    Path("c++").mkdir()
+    Path("c++/mine.py").write_text(FIRST)
+    Path("mine.py").write_text(FIRST)
+    chains = "mine.py:First+pca, fscore@9 + c++/mine.py:First+mmc, mine.py:First+c++/mine.py:First"
+    assert Catalogue().add(chains, "reducer") == ["First+pca", "fscore@9+First+mmc", "First+First"]
+
+
 def test_names_are_distinct_and_a_paper_s_id_is_never_a_user_s():
     def names(given, **options):
         return Catalogue().add(given, "classifier", **options)

@@ -91,9 +91,17 @@ def _links(item: Any) -> list[Any]:
         return [link for part in item for link in _links(part)]
     if not isinstance(item, str | os.PathLike):
         return [item]
-    text = os.fspath(item).strip()
-    is_one_file = any(Path(file).is_file() for file in (text, text.rpartition(":")[0]))  # as in c++/mine.R
-    return [text] if is_one_file else [link.strip() for link in text.split("+")]
+    parts, links = os.fspath(item).split("+"), []
+    while parts:
+        joined = ("+".join(parts[:end]).strip() for end in range(len(parts), 1, -1))
+        links.append(next(filter(_is_in_a_file, joined), parts[0].strip()))  # as in c++/mine.R
+        del parts[: links[-1].count("+") + 1]
+    return links
+
+
+def _is_in_a_file(link: str) -> bool:
+    file, _, name = link.rpartition(":")
+    return Path(link).is_file() or ("+" not in name and Path(file).is_file())
 
 
 def _link(link: Any, kind: Kind) -> tuple[str, Pipeline]:
