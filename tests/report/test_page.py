@@ -25,3 +25,15 @@ def test_readers_see_words_and_programs_see_column_names(tmp_path):
     assert (tmp_path / "t.csv").read_text().startswith("p_fs\n")
     assert "Chance" in (tmp_path / "latex" / "t.tex").read_text()
     assert ">Chance<" in (tmp_path / "report.html").read_text().partition("<details>")[2]
+
+
+def test_a_method_is_spelled_out_once_where_it_first_appears(tmp_path):
+    table = Table("t", pd.DataFrame({"reducer": ["mmc", "svmrfe"], "mcc": 0.5, "p_fs_better": 0.1}), "Ranks.")
+    page = Page("Title", ["MMC wins."], [Section("S", [table, table])])
+    write_page(page, tmp_path, {"command": "c", "settings": {}, "versions": {}})
+    answer, _, rest = (tmp_path / "report.html").read_text().partition("<nav>")
+    assert "MMC: maximum margin criterion" in answer
+    assert [rest.count(text) for text in ("maximum margin", "SVM-RFE: ", "MCC: ", "SVM: ")] == [0, 1, 1, 0]
+    assert ">SVM-RFE<" in rest
+    assert "MMC & 0.500" in (tmp_path / "latex" / "t.tex").read_text()
+    assert (tmp_path / "t.csv").read_text().startswith("reducer,mcc,p_fs_better\nmmc,")

@@ -12,8 +12,11 @@ import matplotlib as mpl
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
+from matplotlib.text import Text as Label
 
+from widebench.report.glossary import Glossary
 from widebench.report.tables import cell_text, is_numeric, latex, write_csv
+from widebench.report.words import in_words
 from widebench.runner.folder import STAGING, replacing
 
 __all__ = ["Chart", "Page", "Section", "Table", "Text", "write_csv", "write_page"]
@@ -47,8 +50,8 @@ class Table:
 
     @property
     def worded(self) -> pd.DataFrame:
-        """The frame under the headers that readers see."""
-        return self.frame.rename(columns=self.headers)
+        """The frame as readers see it."""
+        return in_words(self.frame, self.headers)
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,16 @@ def _write(path: Path, content: bytes) -> None:
     path.write_bytes(content)
 
 
+def _words(block: Block) -> str:
+    """All the text that a block shows."""
+    if isinstance(block, Text):
+        return block.text
+    if isinstance(block, Chart):
+        return " ".join([block.caption, *(text.get_text() for text in block.figure.findobj(Label))])
+    shown = block.worded.head(MAX_ROWS_SHOWN)
+    return " ".join([block.caption, *shown.columns, *map(str, shown.to_numpy().ravel())])
+
+
 def _setting_text(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_setting_text, value))
@@ -130,8 +143,12 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(cell=cell_text, numeric=is_numeric, setting=_setting_text)
+    templates.filters.update(words=_words, cell=cell_text, numeric=is_numeric, setting=_setting_text)
     html = templates.get_template("page.html").render(
-        page=page, images=images, run=run_info, max_rows=MAX_ROWS_SHOWN
+        page=page,
+        images=images,
+        run=run_info,
+        max_rows=MAX_ROWS_SHOWN,
+        glossary=Glossary(run_info["command"]),
     )
     _write(out / "report.html", html.encode())

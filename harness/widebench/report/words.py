@@ -1,0 +1,71 @@
+"""The words that readers see in place of a CSV file's column names and ids."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+
+from widebench.evaluation.metrics import METRIC_LABELS
+from widebench.methods import METHODS, label
+
+HEADERS = METRIC_LABELS | {
+    "resample_before": "resampled before",
+    "resample_after": "resampled after",
+    "dataset": "data set",
+    "id": "claim",
+    "fs": "feature selection",
+    "fr": "feature reduction",
+    "fs_mcc": "MCC of selection",
+    "fr_mcc": "MCC of reduction",
+    "p_fs_better": "probability that selection is better",
+    "p_fr_better": "probability that reduction is better",
+    "least_p_fr_better": "lowest probability that reduction is better",
+    "most_p_fr_better": "highest probability that reduction is better",
+    "p_equivalent": "probability of equivalence",
+    "p_first": "probability that the first is better",
+    "p_second": "probability that the second is better",
+    "p_worse": "probability of being worse",
+    "keep": "columns kept",
+    "w5": "claim W5",
+    "seeds_replicating_w5": "seeds that replicate claim W5",
+    "published_auc": "published AUC",
+    "native_rank": "rank in Python",
+    "r_rank": "rank in R",
+    "native_seconds": "seconds in Python",
+    "port_seconds": "seconds in Python",
+    "r_seconds": "seconds in R",
+    "first_stage": "first stage that differs",
+    "n_kept": "features kept",
+    "n_features": "features",
+    "n_rows": "rows",
+    "n_columns": "columns",
+    "n_samples": "samples",
+    "peak_mb": "peak memory, MB",
+    "baseline_accuracy": "accuracy on all features",
+}
+_ENGINES = {"native": "Python", "r": "R"}
+
+
+def method_name(id: str) -> str:
+    return "Out-of-sample" if id == "outofsample" else label(id)
+
+
+_METHOD_COLUMNS = "method classifier reducer resample_before resample_after optimiser first second"
+_CELLS: dict[str, Callable[[str], str]] = dict.fromkeys(_METHOD_COLUMNS.split(), method_name) | {
+    "metric": lambda id: METRIC_LABELS.get(id, id),
+    "engine": lambda id: _ENGINES.get(id, id),
+}
+
+
+def header(name: object, own: Mapping[str, str]) -> str:
+    text = str(name)
+    return own.get(text) or HEADERS.get(text) or (label(text) if text in METHODS else text.replace("_", " "))
+
+
+def in_words(frame: pd.DataFrame, own_headers: Mapping[str, str]) -> pd.DataFrame:
+    """The table with words for headers, and with each method and metric under its one spelling."""
+    cells = {
+        name: frame[name].astype(object).map(_CELLS[name], na_action="ignore")
+        for name in _CELLS.keys() & frame.columns
+        if pd.api.types.infer_dtype(frame[name].astype(object)) == "string"
+    }
+    return frame.assign(**cells).rename(columns=lambda name: header(name, own_headers))
