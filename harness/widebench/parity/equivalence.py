@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from widebench.evaluation.bayes import Comparison, few_tasks_warning, over_tasks, within_task
-from widebench.methods import METHODS, label
 from widebench.parity.check import FAIL, Check
 from widebench.parity.evidence import Evidence, Outputs
 from widebench.parity.outputs import Output
 from widebench.parity.rules import Rerun, aligned, difference
 from widebench.parity.subjects import Subject
 from widebench.parity.units import predictions
+from widebench.report.words import method_name
 
 ALL_CLASSIFIERS = "mean"
 COLUMNS = [
@@ -96,7 +96,7 @@ def _over_tasks(gaps: tuple[float, ...]) -> Comparison:
 
 def with_scores(check: Check, table: pd.DataFrame) -> Check:
     """The check with both answers from its method's ``equivalence``, and a sentence that explains them."""
-    name = label(check.method) if check.method in METHODS else check.method
+    name = method_name(check.method)
     if not check.passed:
         opening = f"{name} differs from R." if check.verdict == FAIL else f"{name} has no verdict."
         check = replace(check, explanation=f"{opening} {check.note}")
@@ -118,7 +118,7 @@ def _scores_clause(check: Check, table: pd.DataFrame) -> str:
     moved = table.query("port_from_r > 0 and classifier != @ALL_CLASSIFIERS")["classifier"]
     if moved.empty:
         return ", and so does every score"
-    names = [label(id) if id in METHODS else id for id in moved]
+    names = list(map(method_name, moved))
     whose = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
     cause = f", as R does not determine {check.not_determined}" if check.not_determined else ""
     own = "" if np.isnan(last["r_from_r"]) else f", and R's own by {last['r_from_r']:.3f} on permuted columns"

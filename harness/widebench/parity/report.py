@@ -15,6 +15,22 @@ _MORE = ["share_compared", "p_equivalent", "port_seconds", "r_seconds", "folds"]
 _WORDS = ["reason", "note", "compared", "not_determined"]
 _OF_A_FINDING = ["r_vs_r", "folds", "share_compared", "note"]
 _RERUNS = [f"r_{rerun}" for rerun in Rerun]
+_HEADERS = {
+    "r_vs_r": "R against itself",
+    "r_disturbed": "R on disturbed input",
+    "r_permuted": "R on permuted columns",
+    "r_reseeded": "R under another seed",
+    "share_compared": "share that R determines",
+    "reason": "reason for the tolerance",
+    "not_determined": "not determined in R",
+    "p_equivalent": "probability of equivalent scores",
+    "p_further": "probability of being further from R than R is",
+    "port_mcc": "MCC in Python",
+    "r_mcc": "MCC in R",
+    "aligned_gap": "difference once aligned",
+    "port_from_r": "Python from R",
+    "r_from_r": "R from R",
+}
 
 
 def checks_frame(checks: Sequence[Check]) -> pd.DataFrame:
@@ -24,7 +40,7 @@ def checks_frame(checks: Sequence[Check]) -> pd.DataFrame:
 
 
 def summary_frame(checks: Sequence[Check]) -> pd.DataFrame:
-    """The columns that fit a terminal or a page of the docs."""
+    """The main figures of each check."""
     return checks_frame(checks)[[*_FIRST, *_MORE[:4], "p_further"]]
 
 
@@ -60,24 +76,31 @@ def scores_answer(checks: Sequence[Check], scores: pd.DataFrame) -> list[str]:
 
 
 def methods_section(checks: Sequence[Check], findings: Sequence[Check]) -> Section:
+    verdicts = checks_frame(checks)[["method", "verdict", "rule", "error", "tolerance"]]
+    scope = checks_frame(checks)[["method", "compared", "not_determined"]]
     measure = (
         "The error is the worst fold's share of differing labels or ranks, or its largest difference "
-        "relative to R's largest entry in that column. R against itself (r vs r) is the same measure between "
-        "two runs of R. The share compared leaves out what R does not repeat, which must obey the method's "
-        "laws instead. Times are CPU seconds to fit one fold and apply it to the test rows."
-    )
-    details = (
-        "The same with every kind of rerun (input disturbed by 1e-13, columns permuted, another seed), each "
-        "tolerance's reason, and what is not determined in R."
+        "relative to R's largest entry in that column. What R does not determine must still obey the "
+        "method's own equations, its laws."
     )
     each = checks_frame(findings)[["method", "compared", "verdict", "error", "tolerance", *_OF_A_FINDING]]
+    figures = (
+        "The main figures. R against itself is the error between two runs of R on equivalent input or under "
+        "another seed: it shows what R leaves open, and is no limit for the port. Times are for one fold."
+    )
+    details = "The same with every kind of rerun of R, and the reason for each tolerance."
+    tables = [
+        ("comparisons", each, "Every comparison that was made. A method must pass all of its own.", []),
+        ("summary", summary_frame(checks), figures, ["method"]),
+        ("parity", checks_frame(checks), details, ["method"]),
+    ]
     return Section(
         "Method by method",
         [
-            Table("summary", summary_frame(checks), "Each port against R.", ["method"], len(checks)),
+            Table("verdicts", verdicts, "Each port against R.", ["method"], len(checks)),
             Text(measure),
-            Table("comparisons", each, "Every comparison that was made. A method must pass all of its own."),
-            Table("parity", checks_frame(checks), details, ["method"]),
+            Table("scope", scope, "What each verdict rests on.", ["method"], headers=_HEADERS),
+            *(Table(*table, headers=_HEADERS, folded=True) for table in tables),
         ],
     )
 
@@ -88,8 +111,8 @@ def equivalence_section(checks: Sequence[Check], scores: pd.DataFrame) -> Sectio
     questions = (
         "Five classifiers follow each method, and are scored by the Matthews correlation coefficient (MCC). "
         f"baycomp answers two questions over the tasks, counting a difference under {ROPE} as none. "
-        "P equivalent: with the same signs and arbitrary columns on both sides, are the scores equivalent? "
-        "P further: as each engine really runs, is the port further from R than R is from itself on permuted "
+        "First, with the same signs and arbitrary columns on both sides, are the scores equivalent? "
+        "Second, as each engine really runs, is the port further from R than R is from itself on permuted "
         "columns? Neither decides a verdict."
     )
     explained = checks_frame(checks)[["method", "p_equivalent", "p_further", "explanation"]]
@@ -101,8 +124,10 @@ def equivalence_section(checks: Sequence[Check], scores: pd.DataFrame) -> Sectio
         "Do the scores agree?",
         [
             Text(questions),
-            Table("agreement", explained, "Both answers for each method.", ["method"]),
-            Table("equivalence", scores, by_classifier, ["method", "classifier"]),
+            Table("agreement", explained, "Both answers for each method.", ["method"], headers=_HEADERS),
+            Table(
+                "equivalence", scores, by_classifier, ["method", "classifier"], headers=_HEADERS, folded=True
+            ),
         ],
     )
 
@@ -110,5 +135,7 @@ def equivalence_section(checks: Sequence[Check], scores: pd.DataFrame) -> Sectio
 def recordings_section(checks: Sequence[Check]) -> Section:
     caption = "The recorded R outputs that ship in the package against live R, by the same rules."
     table = checks_frame(checks)[[*_FIRST, "note"]]
-    blocks: list[Block] = [Table("recordings", table, caption, ["method"])] if checks else []
+    blocks: list[Block] = (
+        [Table("recordings", table, caption, ["method"], headers=_HEADERS, folded=True)] if checks else []
+    )
     return Section("Do the recordings still match R?", blocks)

@@ -11,7 +11,7 @@ _RANK_TABLES = " ".join(f"table{n}{m}" for n in "456" for m in ("", "_auc", "_f1
 _TABLES = {
     "bench": "bench classifiers reducers resamplers scaling svmrfe targets",
     "compare": "failures features leaderboard out_of_fold shortlist signature tasks timings",
-    "parity": f"agreement comparisons equivalence parity recordings summary {_ENGINES}",
+    "parity": f"agreement comparisons equivalence parity recordings scope summary verdicts {_ENGINES}",
     "replicate": "baseline bayes bayes_hierarchical challengers claims failures ranks routes scores table7 "
     f"{_ENGINES} {_RANK_TABLES}",
     "swarm": "bayes claims selected speed summary swarm table3 table4",
