@@ -17,6 +17,10 @@ class UnfinishedRunWarning(UserWarning):
     """A folder's results are from an earlier run, as a later one did not finish."""
 
 
+class FewerColumnsWarning(UserWarning):
+    """A reducer gives fewer columns than it was asked for."""
+
+
 class NoiseWarning(UserWarning):
     """A method whose output on this input is decided by rounding error."""
 

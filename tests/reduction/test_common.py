@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import clone
 
 from widebench import reduction
-from widebench.errors import InputError, NoiseWarning
+from widebench.errors import FewerColumnsWarning, InputError, NoiseWarning
 from widebench.reduction import LEA, LFDA, LLE, LSLS, MMC, PCA, PFLPP, SAVE, SLPE, SNE, clear_memo
 from widebench.reduction.base import Reducer
 
@@ -121,6 +121,7 @@ def test_the_papers_mmc_is_the_discriminant_then_null_columns(real_fold):
 
 @both_variants
 @every_method
+@pytest.mark.filterwarnings("ignore::widebench.errors.FewerColumnsWarning")
 def test_a_constant_column_and_an_excessive_width_are_harmless(real_fold, method, variant):
     X, y, X_test, _ = real_fold("Colon", 60)
     X[:, 5] = 3
@@ -159,3 +160,11 @@ def test_a_class_of_one_row_is_named(real_fold, method):
     X = real_fold("Colon", 20)[0]
     with pytest.raises(InputError, match="needs 2 rows of each class"):
         method().fit(X, np.arange(len(X)) == 0)
+
+
+def test_fewer_columns_than_asked_for_come_with_a_warning(recwarn):
+    X = np.random.default_rng(0).normal(size=(20, 2))
+    assert PCA(2).fit_transform(X).shape == (20, 2)
+    assert not recwarn
+    with pytest.warns(FewerColumnsWarning, match="1 of the 2 columns"):
+        assert PCA(2, "rdimtools").fit_transform(X).shape == (20, 1)

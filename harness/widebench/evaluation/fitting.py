@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from widebench import r
-from widebench.errors import InputError, NoiseWarning, StepError
+from widebench.errors import FewerColumnsWarning, InputError, NoiseWarning, StepError
 from widebench.evaluation.prediction import Prediction
 from widebench.evaluation.steps import Step
 from widebench.methods import Setup
@@ -66,6 +66,8 @@ def fit_step(step: Step, setup: Setup, data: Fold, n_classes: int, with_scores: 
     fitted = FittedStep(step, estimator, data)
     with _global_seed(setup.seed) if step.own else nullcontext(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NoiseWarning)  # the report names these methods once
+        if not step.own:  # its width is a limit that the run sets
+            warnings.simplefilter("ignore", FewerColumnsWarning)
         if step.kind == "classifier":
             estimator.fit(given.X_train, given.y_train)
             prediction = Prediction.of(estimator, given.X_test, n_classes, with_scores)

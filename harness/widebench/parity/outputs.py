@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, is_classifier
 
-from widebench.errors import NoiseWarning
+from widebench.errors import FewerColumnsWarning, NoiseWarning
 from widebench.evaluation.stages import Fold
 from widebench.numerics.arrays import Floats, Indices
 from widebench.runner.unit import Json
@@ -84,6 +84,7 @@ def observe(estimator: Any, data: Fold) -> Output:
         return Output(labels=np.asarray(estimator.fit(X_train, y_train).predict(X_test), np.intp))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NoiseWarning)
+        warnings.simplefilter("ignore", FewerColumnsWarning)
         train = _finite(estimator.fit_transform(X_train, y_train))
     return Output(
         train,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from widebench.errors import InputError, NoiseWarning
+from widebench.errors import FewerColumnsWarning, InputError, NoiseWarning
 from widebench.numerics.arrays import Floats, Indices, Mask
 from widebench.numerics.geometry import Geometry, geometry_of
 from widebench.numerics.inputs import check_count, labelled_matrix, new_matrix, training_matrix
@@ -56,7 +56,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
     ----------
     n_components : int, optional
         The most columns to return. By default the number of training rows, or one fewer for the methods that
-        embed the training rows alone. It is cut to what the method can give.
+        embed the training rows alone. It is cut, with a warning, to what the method can give.
     variant : {"textbook", "rdimtools"}
         The published method, or what the R package Rdimtools computes, faults included.
 
@@ -110,6 +110,13 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, 
         self.n_components_ = self._n_features_out = self.embedding_.shape[1]
         if self.n_components_ == 0:
             raise self._refusal(f"finds no direction in {data.n_rows} rows of {data.n_features} feature(s)")
+        if self.n_components_ < (asked := self.n_components or 0):
+            warnings.warn(
+                f"{type(self).__name__}(variant={self.variant!r}) gives {self.n_components_} of the {asked} "
+                f"columns asked for: it has no more for {data.n_rows} rows of {data.n_features} feature(s).",
+                FewerColumnsWarning,
+                stacklevel=2,
+            )
         return self
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Floats:
