@@ -1,6 +1,6 @@
 """How far two outputs are apart under each rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from widebench.numerics.arrays import Floats, Indices
+from widebench.parity.alignment import relabelled_as, rotated_onto
 from widebench.parity.outputs import Output
 
 
@@ -81,6 +82,8 @@ def difference(ours: Output, theirs: Output, agreement: Agreement, rerun: Output
             return ranks
         return ranks._replace(error=_matrices(ours, theirs, agreement, None).error)
     if theirs.labels is not None:
+        if agreement.rule == Rule.UP_TO_RELABELLING and np.shape(ours.labels) == theirs.labels.shape:
+            ours = replace(ours, labels=relabelled_as(np.asarray(ours.labels), theirs.labels))
         labels = _OTHER_SHAPE if ours.labels is None else _choices(ours.labels, theirs.labels, None)
         if theirs.train is None or labels.error:
             return labels
@@ -106,8 +109,9 @@ def _stacked(output: Output | None, like: Output) -> Floats | None:
 
 def _column_errors(ours: Floats, theirs: Floats, rule: Rule) -> Floats:
     """Each column's error, over R's largest entry in it. Its training and test rows take the same sign."""
+    ours = rotated_onto(ours, theirs) if rule == Rule.UP_TO_ROTATION else ours
     errors, sizes = np.abs(ours - theirs).max(axis=0), np.abs(theirs).max(axis=0)
-    if rule != Rule.IDENTICAL:
+    if rule in (Rule.UP_TO_SIGN, Rule.DETERMINED_PART):
         errors = np.minimum(errors, np.abs(ours + theirs).max(axis=0))
     return errors / np.where(sizes > 0, sizes, sizes.max() or 1)
 
@@ -168,6 +172,7 @@ def aligned(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | 
     port, target, again = (_stacked(output, theirs) for output in (ours, theirs, rerun))
     if port is None or target is None or theirs.train is None or agreement.rule == Rule.IDENTICAL:
         return ours
+    port = rotated_onto(port, target) if agreement.rule == Rule.UP_TO_ROTATION else port
     port = port * np.where(np.sum(port * target, axis=0) < 0, -1, 1)
     if again is not None:
         port = np.where(_column_errors(again, target, agreement.rule) > agreement.tolerance, target, port)

@@ -7,7 +7,7 @@ import numpy as np
 
 from widebench.compat.rng import sample, stream, uniforms
 from widebench.data.task import Task
-from widebench.evaluation.protocol import Protocol, split, stage_seed
+from widebench.evaluation.protocol import Protocol, Split, split, stage_seed
 from widebench.evaluation.stages import Fold, Stages
 from widebench.methods import NONE
 from widebench.numerics.arrays import Indices
@@ -70,11 +70,13 @@ class Prepared:
         return hashlib.sha256(b"".join(np.asarray(part, "<f4").tobytes() for part in parts)).hexdigest()
 
 
-def prepare(trial: Trial, task: Task, seed: int, standardise: bool = True) -> Prepared:
+def prepare(
+    trial: Trial, task: Task, seed: int, standardise: bool = True, rows: Split | None = None
+) -> Prepared:
     task = task.first_columns(trial.probe.columns)
     protocol = Protocol(seed, width=trial.probe.width)
     repeat, fold = divmod(trial.number, protocol.folds)
-    stages = Stages(task, protocol, split(task, protocol, repeat, fold), "native")
+    stages = Stages(task, protocol, rows or split(task, protocol, repeat, fold), "native")
     train, test = stages.split.train, stages.split.test
     data = stages.standardise() if standardise else Fold(task.X[train], task.y[train], task.X[test])
     data = stages.resample(trial.probe.before, "resample_before", data)

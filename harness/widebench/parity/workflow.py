@@ -22,10 +22,10 @@ from widebench.parity.engines import first_differing_cells
 from widebench.parity.engines_report import engines_answer, engines_section
 from widebench.parity.equivalence import COLUMNS as EQUIVALENCE_COLUMNS
 from widebench.parity.equivalence import equivalence, with_scores
+from widebench.parity.estimators.folds import COLUMNS
 from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, Evidence, Side, collect
 from widebench.parity.junit import write_junit
 from widebench.parity.outputs import ABSENT, Output
-from widebench.parity.ports import COLUMNS
 from widebench.parity.recordings import RECORDED_FOLDS, RECORDED_TASKS, Recordings
 from widebench.parity.subjects import SUBJECTS, Subject, resolve_subjects
 from widebench.parity.trials import Trial

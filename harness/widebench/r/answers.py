@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -33,10 +34,15 @@ class Answer:
     seconds: float = np.nan
 
 
+def versions_for(source: str, others: Iterable[str] = ()) -> dict[str, str]:
+    """The versions of R, of the packages that the source names, and of these others."""
+    packages = tuple(sorted({*others, *(one or other for one, other in _PACKAGE.findall(source))}))
+    return {name: version for name, (version,) in call("installed_versions", packages).items()}
+
+
 def ask_r(question: Question) -> Answer:
     """Raises RError only if R does not start. An error, crash or hang of the function is an answer."""
-    packages = tuple(sorted({one or other for one, other in _PACKAGE.findall(question.source)}))
-    versions = {name: version for name, (version,) in call("installed_versions", packages).items()}
+    versions = versions_for(question.source)
     value, error, before = NULL, "", seconds_used()
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always", RWarning)

@@ -16,6 +16,7 @@ from widebench.numerics.arrays import Floats, Indices
 from widebench.r.from_python import argument_list
 from widebench.r.session import evaluate
 
+NO_CLASSES = "The R function must give classes as the integer codes that it got."
 _FILE = re.compile(r"[^\n(){}#]+\.[Rr]")
 
 
@@ -91,7 +92,7 @@ def _codes(labels: Any) -> Indices:
         codes = np.asarray(labels, float).ravel()
         if np.array_equal(codes, codes.round()):
             return codes.astype(np.intp)
-    raise InputError("The R function must give classes as the integer codes that it got.")
+    raise InputError(NO_CLASSES)
 
 
 class _Resampler(_OnFold):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from widebench.parity import check_function  # noqa: F401 -- or each inner run would import it anew
+from widebench.parity import check_port  # noqa: F401 -- or each inner run would import it anew
 from widebench.r import RError
 
 PLUGIN = ("-p", "widebench.parity.replay.plugin", "-p", "no:cacheprovider")
@@ -163,3 +163,42 @@ def test_an_unknown_mode_is_refused(run, pytester, monkeypatch):
 def test_the_plugin_imports_nothing_heavy(pytester):
     code = "import sys, widebench.parity.replay.plugin; sys.exit('numpy' in sys.modules)"
     assert pytester.runpython_c(code).ret == 0
+
+
+PORTS = """
+import numpy as np
+from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsClassifier
+from widebench.parity import assert_parity
+from widebench.reduction import PCA
+
+X, y = np.random.default_rng(0).normal(size=(16, 3)), np.arange(16) % 2
+
+def test_regressor():
+    assert_parity(LinearRegression(), "function(X, y) coef(lm(y ~ X))[-1]", X, y, output="coef_")
+
+def test_classifier():
+    assert_parity(KNeighborsClassifier(1), "function(X, y, X_test) class::knn(X, X_test, y)", X, y)
+
+def test_reducer():
+    assert_parity(PCA(2, "rdimtools"), "pca", X, y, folds=1)
+"""
+
+
+@pytest.mark.r
+def test_estimators_are_recorded_confirmed_and_replayed(run, pytester, monkeypatch):
+    assert run("record", PORTS)[0] == run("live", PORTS)[0] == {"passed": 3}
+    with monkeypatch.context() as patch:
+        patch.setattr("widebench.r.session._ready_worker", lambda packages: pytest.exit("R was called"))
+        assert run("replay", PORTS)[0] == {"passed": 3}
+        wrong = (
+            PORTS.replace("(1)", "(5)").replace("rdimtools", "textbook").replace("n()", "n(positive=True)")
+        )
+        counts, said = run("replay", wrong)
+        assert (counts, "outdated" in said) == ({"failed": 3}, False)
+        counts, said = run("replay", PORTS.replace("3)), np", "3)) + 1e-12, np"))
+        assert (counts, "outdated" in said) == ({"failed": 3}, True)
+    path = pytester.path / "r_recordings/test_port/test_reducer.json"
+    path.write_text(path.read_text().replace("-0.", "-7."))
+    counts, said = run("live", PORTS)
+    assert (counts, "no longer confirms" in said) == ({"failed": 1, "passed": 2}, True)

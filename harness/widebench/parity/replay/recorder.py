@@ -59,6 +59,11 @@ class Recorder:
         self.stored = files.read(self.path)
         self.heard: dict[Key, Answer] = {}
 
+    @property
+    def is_in_use(self) -> bool:
+        """False for a live run beside which nothing is recorded."""
+        return self.test.mode != LIVE or bool(self.stored or self._of_other_tests)
+
     def answer(self, question: Question, ask: Callable[[], Answer]) -> Answer:
         __tracebackhide__ = True
         if self.test.mode == REPLAY:

@@ -1,0 +1,1 @@
+"""A scikit-learn estimator against R, fold by fold."""

@@ -1,0 +1,150 @@
+"""Any output of any estimator against an R function, with each fold compared as a function's result is."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from widebench.errors import InputError
+from widebench.parity.check import FAIL, NOT_RUN, PASS, Check
+from widebench.parity.estimators.kinds import CLASSIFIER, CLUSTERER, SAMPLER, kind_of, seeded
+from widebench.parity.functions.counterparts import Counterparts, Outcome
+from widebench.parity.functions.pairs import Pair, Terms
+from widebench.parity.functions.reasons import explained
+from widebench.parity.rules import Rule
+from widebench.r.function import RFunction
+from widebench.r.value import RVector
+from widebench.r.worker import RError
+
+Wanted = str | Callable[[Any, Any], Any] | None
+_FOLD = ("X", "y", "X_test")
+_OF_TRAINING_ROWS = {"predict": "fit_predict", "transform": "fit_transform"}
+_LABELS = ("predict", "fit_predict", "labels_")
+
+
+def check_output(
+    estimator: Any,
+    original: RFunction,
+    folds: Iterable[tuple[str, Sequence[Any]]],
+    output: Wanted,
+    rule: Any,
+    tolerance: Any,
+    seed: int,
+) -> Check:
+    """The check of the worst fold."""
+    __tracebackhide__ = True
+    if not (output is None or isinstance(output, str) or callable(output)):
+        raise InputError(f"output is the name of a method or attribute, or a function, not {output!r}.")
+    kind, name = kind_of(estimator), type(estimator).__name__
+    if rule is None:
+        is_clustering = kind == CLUSTERER and output in (None, *_LABELS)
+        rule = Rule.UP_TO_RELABELLING if is_clustering else Rule.IDENTICAL
+    terms = Terms.checked(rule, tolerance)
+    asking = Counterparts(name, estimator, original, terms, seed, _FOLD)
+    runs = []
+    for fold, arguments in folds:
+        try:
+            answer = asking.ask(arguments)
+        except RError as error:
+            return asking.without_r(arguments, error)
+        port = _Port.to_match(answer.value, estimator, output, seed)
+        labels = kind in (CLASSIFIER, CLUSTERER) and port.output in _LABELS
+        sides = replace(asking, port=port, terms=replace(terms, labels=labels))
+        runs.append(_Run(fold, sides, sides.judged(arguments, answer)))
+    return _over_folds(runs)
+
+
+@dataclass(frozen=True)
+class _Port:
+    """An estimator as a function of a fold. With `parts`, a method's output on those rows, by name."""
+
+    estimator: Any
+    output: Any
+    parts: Sequence[str]
+    seed: int
+
+    @classmethod
+    def to_match(cls, theirs: RVector, estimator: Any, output: Wanted, seed: int) -> "_Port":
+        """R's answer says whether the training rows count too, and whether as scores or as predictions."""
+        names = theirs.attribute("names") if theirs.type == "list" else None
+        parts = names if names and set(names) <= {"train", "test"} else []
+        if (
+            output is None
+            and hasattr(estimator, "transform")
+            and parts
+            and len(theirs.elements[0].shape) == 2
+        ):
+            output = "transform"
+        if output is None:
+            first = {
+                SAMPLER: ["fit_resample"],
+                CLUSTERER: ["predict"] if "test" in parts else ["fit_predict"],
+            }
+            methods = [*first.get(str(kind_of(estimator)), ()), "predict", "transform", "fit_predict"]
+            output = next((each for each in methods if hasattr(estimator, each)), "fit_transform")
+        return cls(estimator, output, parts, seed)
+
+    def __call__(self, X: Any, y: Any, X_test: Any) -> Any:
+        estimator, output = seeded(self.estimator, self.seed), self.output
+        training = (X,) if y is None else (X, y)
+        if output == "fit_resample":
+            return dict(zip(("X", "y"), estimator.fit_resample(*training), strict=True))
+        if output in _OF_TRAINING_ROWS.values():
+            train = getattr(estimator, output)(*training)
+            return {"train": train} if self.parts else train
+        found = {}
+        if "train" in self.parts and hasattr(estimator, fitting := _OF_TRAINING_ROWS.get(output, "")):
+            train = getattr(estimator, fitting)(*training)
+            found["train"] = train[0] if isinstance(train, tuple) else train  # PLS gives y's scores too.
+        else:
+            estimator.fit(*training)
+        if callable(output):
+            return output(estimator, X_test)
+        if not callable(member := getattr(estimator, output)):
+            return member
+        rows = {"train": X, "test": X_test}
+        found |= {part: member(rows[part]) for part in self.parts if part not in found}
+        return found or member(X_test)
+
+
+@dataclass(frozen=True)
+class _Run:
+    fold: str
+    sides: Counterparts
+    outcome: Outcome
+
+
+def _over_folds(runs: list[_Run]) -> Check:
+    def badness(run: _Run) -> tuple[int, float]:
+        return (PASS, NOT_RUN, FAIL).index(run.outcome.check.verdict), np.nan_to_num(run.outcome.check.error)
+
+    worst = max(runs, key=badness)
+    check = explained(worst.sides, worst.outcome)
+    ran = [run.outcome.check for run in runs if not run.outcome.answer.error]
+    if not check.passed:
+        check = replace(check, note=f"On {worst.fold}: {check.note}")
+    elif _is_constant(runs):
+        check = replace(
+            check, verdict=NOT_RUN, note="A constant output would pass as well, so this shows nothing."
+        )
+    said = {
+        PASS: "agrees with R.",
+        FAIL: f"differs from R. {check.note}",
+        NOT_RUN: f"has no verdict. {check.note}",
+    }
+    output = getattr(worst.sides.port, "output", "")
+    return replace(
+        check,
+        folds=len(ran),
+        port_seconds=float(np.mean([each.port_seconds for each in ran] or np.nan)),
+        r_seconds=float(np.mean([each.r_seconds for each in ran] or np.nan)),
+        compared=output if isinstance(output, str) else "the given output",
+        explanation=f"{check.method} {said[check.verdict]}",
+    )
+
+
+def _is_constant(runs: list[_Run]) -> bool:
+    blocks = [pair.theirs for run in runs for pair in run.outcome.compared if isinstance(pair, Pair)]
+    values = [each for block in blocks for each in block.values[~block.missing].tolist()]
+    return len(values) != 1 and len(set(values)) <= 1

@@ -1,0 +1,150 @@
+"""A user's classifier, transformer or sampler through the gate that widebench's own ports pass."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+from widebench.errors import InputError
+from widebench.evaluation.protocol import Protocol, splits
+from widebench.methods import METHODS
+from widebench.names import choose
+from widebench.parity.check import Check
+from widebench.parity.equivalence import equivalence, with_scores
+from widebench.parity.estimators.folds import OwnFolds, Rows
+from widebench.parity.estimators.kinds import seeded, settings_of
+from widebench.parity.estimators.worst_fold import with_worst_fold
+from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, collect
+from widebench.parity.outputs import Output
+from widebench.parity.replay import recorder
+from widebench.parity.replay.trials import RecordedSide
+from widebench.parity.rules import Agreement, Rerun, Rule
+from widebench.parity.subjects import IN_DISTRIBUTION, STAGES, SUBJECTS, Criterion, Subject, estimator_of
+from widebench.parity.trials import Prepared, Probe, Trial
+from widebench.parity.units import carry_out
+from widebench.parity.verdicts import judge
+from widebench.r.function import NO_CLASSES, RFunction
+
+_GIVEN = "on the given folds"
+_WIDTHS = {"n_components", "n_features_to_select"}
+_ASK_FOR_SCORES = (
+    'To compare anything else, name it: output="transform", "predict_proba" or "decision_function".'
+)
+
+
+def check_by_gate(
+    estimator: Any,
+    counterpart: str | RFunction,
+    data: Sequence[Rows],
+    folds: Any,
+    rule: Any,
+    tolerance: Any,
+    seed: int,
+    standardise: bool,
+) -> Check:
+    """The gate's verdict. It runs R against itself too, and classifies both sides' outputs."""
+    __tracebackhide__ = True
+    if isinstance(rule, dict) or isinstance(tolerance, dict):
+        raise InputError(
+            "A rule or tolerance for each part needs an R function of your own, and an exact rule."
+        )
+    subject = _subject(estimator, counterpart, rule, tolerance)
+    design = replace(_design(subject, data, folds, seed), standardise=standardise)
+    stage = STAGES[METHODS[subject.id].kind] if subject.id in METHODS else "reducer"
+
+    def run(trial: Trial, prepared: Prepared, made: Any) -> Output:
+        return carry_out(trial, prepared, made, "native" if design.is_scored(subject, trial) else None)
+
+    def in_port(trial: Trial) -> Output:
+        prepared, widths = design.prepare(trial), {}
+        if prepared.probe != subject.criteria[0].probe:  # the probe has a width of its own
+            widths = dict.fromkeys(_WIDTHS & settings_of(estimator).keys(), prepared.probe.width)
+        return run(trial, prepared, seeded(estimator, prepared.stages.seed(stage), **widths))
+
+    def in_r(trial: Trial) -> Output:
+        prepared = design.prepare(trial)
+        if isinstance(counterpart, RFunction):
+            return run(
+                trial, prepared, counterpart.like(estimator, prepared.data, prepared.stages.seed(stage))
+            )
+        return run(trial, prepared, estimator_of(subject.id, "r", prepared))
+
+    def port(trials: list[Trial]) -> list[Output]:
+        return list(map(in_port, trials))
+
+    if (recordings := recorder.current()) and recordings.is_in_use:
+        exact = [each.agreement for each in subject.criteria if each.agreement]
+        needs_reruns = any(each.as_far_as_r_repeats or each.quorum is not None for each in exact)
+        original = counterpart if isinstance(counterpart, RFunction) else RFunction(subject.id)
+        side = RecordedSide(recordings, original, subject, design, in_r)
+        evidence = collect([subject], replace(design, every_yardstick=needs_reruns), port, side)
+        side.confirm(evidence)
+    else:
+        evidence = collect([subject], design, port, lambda trials: list(map(in_r, trials)))
+    check = with_worst_fold(judge(subject, evidence), subject, evidence)
+    if NO_CLASSES in check.note:
+        check = replace(check, note=f"{check.note} {_ASK_FOR_SCORES}")
+    return with_scores(check, equivalence(subject, evidence))
+
+
+def _design(subject: Subject, data: Sequence[Rows], folds: Any, seed: int) -> Design:
+    tasks = [rows.task() for rows in data]
+    if not isinstance(folds, Integral | None):
+        return OwnFolds(tasks, seed, splits={rows.name: rows.splits(folds, seed) for rows in data})
+    for task in tasks:
+        splits(task, Protocol(repeats=1))  # refuses a class that is too small
+    if any(criterion.is_statistical for criterion in subject.criteria):
+        return Design(tasks, seed, FOLDS, int(folds or NOISE_FOLDS))
+    return Design(tasks, seed, int(folds or FOLDS), 0)
+
+
+def _subject(
+    estimator: Any, counterpart: str | RFunction, rule: Rule | str | None, tolerance: float | None
+) -> Subject:
+    chosen = None if rule is None else Rule(*choose([str(rule)], Rule, "rule"))
+    if isinstance(counterpart, RFunction):
+        subject = Subject(
+            type(estimator).__name__, (Criterion(_agreement(chosen or Rule.IDENTICAL), _GIVEN),)
+        )
+    else:
+        (id,) = choose([counterpart], [id for id in SUBJECTS if id in METHODS], "R counterpart")
+        subject = _at_the_ports_width(SUBJECTS[id], estimator)
+        # "In distribution" asks for a noise method's own checks.
+        own = (None, Rule.IN_DISTRIBUTION) if subject.is_noise else (None,)
+        if chosen and chosen not in (*own, subject.agreement.rule):
+            subject = replace(subject, criteria=(replace(subject.criteria[0], agreement=_agreement(chosen)),))
+    if tolerance is None:
+        return subject
+    # A noise method's tolerance is in standard errors, which no exact comparison may take for its own.
+    is_set = [each.agreement and (each.is_statistical or not subject.is_noise) for each in subject.criteria]
+    criteria = [
+        replace(each, agreement=replace(each.agreement, tolerance=tolerance, reason="set by the caller"))
+        if wanted and each.agreement
+        else each
+        for each, wanted in zip(subject.criteria, is_set, strict=True)
+    ]
+    return replace(subject, criteria=tuple(criteria))
+
+
+def _at_the_ports_width(subject: Subject, estimator: Any) -> Subject:
+    """A method's first criterion at the estimator's width and, if it is noise, all the others."""
+    settings = settings_of(estimator)
+    asked = settings.get("n_components") or settings.get("n_features_to_select")
+    given = Probe(asked if isinstance(asked, int) else None)
+    criteria = [replace(subject.criteria[0], setting=_GIVEN, probe=given)]
+    for criterion in subject.criteria[1:] if subject.is_noise else ():
+        probe = criterion.probe
+        if not _WIDTHS & settings.keys():
+            probe = replace(probe, width=None)
+        elif probe.columns:
+            probe = replace(probe, width=probe.columns - 1)
+        criteria.append(replace(criterion, probe=probe))
+    return replace(subject, criteria=tuple(criteria))
+
+
+def _agreement(rule: Rule) -> Agreement:
+    if rule == Rule.IN_DISTRIBUTION:
+        return IN_DISTRIBUTION
+    eigenvectors = rule in (Rule.UP_TO_SIGN, Rule.DETERMINED_PART)
+    rerun = Rerun.PERMUTED if rule == Rule.DETERMINED_PART else Rerun.DISTURBED
+    return Agreement(rule, 1e-8, "the rule's default", (rerun,), eigenvectors)

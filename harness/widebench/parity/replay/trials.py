@@ -1,0 +1,103 @@
+"""R's side of the gate's trials, through the running test's recordings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from widebench.parity.check import FAIL
+from widebench.parity.evidence import Design, Evidence
+from widebench.parity.outputs import ABSENT, CRASHED, Output
+from widebench.parity.replay.recorder import Recorder
+from widebench.parity.replay.running import LIVE, REPLAY
+from widebench.parity.subjects import Subject
+from widebench.parity.trials import Trial
+from widebench.parity.verdicts import judge
+from widebench.r.answers import Answer, Question, versions_for
+from widebench.r.from_python import from_python
+from widebench.r.function import RFunction
+from widebench.r.packages import PACKAGES
+from widebench.r.to_python import to_plain
+from widebench.r.value import RVector
+from widebench.r.worker import RError
+
+_ARRAYS = ("train", "test", "labels", "ranks", "eigenvalues", "downstream")
+_TEXTS = ("implementation", "r_warning", "failure", "error")
+
+
+@dataclass
+class RecordedSide:
+    """Runs trials in R with `run`, or replays them. For a built-in method, `original` holds its id."""
+
+    recorder: Recorder
+    original: RFunction
+    subject: Subject
+    design: Design
+    run: Callable[[Trial], Output]
+    asked: dict[Trial, tuple[Question, Answer]] = field(default_factory=dict)
+
+    def __call__(self, trials: list[Trial]) -> list[Output]:
+        __tracebackhide__ = True
+        return [self._output(trial) for trial in trials]
+
+    def confirm(self, live: Evidence) -> None:
+        """Fail the test if its recordings, in the port's place, would fail against live R."""
+        if self.recorder.test.mode != LIVE:
+            return
+        found = {
+            trial: self.recorder.recorded(self.asked[trial][0]) for trial in live.port if trial in self.asked
+        }
+        recorded = {trial: _output_of(answer.value) for trial, answer in found.items() if answer}
+        if recorded and (check := judge(self.subject, replace(live, port=recorded))).verdict == FAIL:
+            self.recorder.disown(*self.asked[next(iter(recorded))], check.note.replace("port", "recording"))
+
+    def _output(self, trial: Trial) -> Output:
+        __tracebackhide__ = True
+        question, live = self._question(trial), []
+        # Which reruns are wanted depends on the port. Without one, the comparison is only stricter.
+        if (
+            self.recorder.test.mode == REPLAY
+            and trial.rerun
+            and not trial.draw
+            and not self.recorder.recorded(question)
+        ):
+            return Output(failure=ABSENT, error="Not recorded.")
+
+        def ask() -> Answer:
+            versions = versions_for(self.original.source, PACKAGES.get(self.original.source, ()))
+            live.append(self.run(trial))
+            return Answer(_value_of(live[0]), versions=versions)
+
+        try:
+            answer = self.recorder.answer(question, ask)
+        except RError as error:
+            return Output(failure=CRASHED, error=str(error))
+        self.asked[trial] = question, answer
+        return live[0] if live else _output_of(answer.value)
+
+    def _question(self, trial: Trial) -> Question:
+        prepared = self.design.prepare(trial)
+        identity = (
+            *(
+                trial.method,
+                trial.number,
+                str(trial.rerun),
+                trial.draw,
+                trial.probe.width,
+                trial.probe.at_rank,
+            ),
+            *(prepared.stages.task.digest, prepared.digest, self.original.arguments),
+        )
+        return Question(self.original.source, from_python(identity), self.design.seed)
+
+
+def _value_of(output: Output) -> RVector:
+    fields = {name: getattr(output, name) for name in (*_ARRAYS, *_TEXTS, "laws", "shape")}
+    return from_python({name: value for name, value in fields.items() if value is not None and len(value)})
+
+
+def _output_of(value: RVector) -> Output:
+    stored: dict[str, Any] = to_plain(value)
+    fields = {name: stored[name] for name in _ARRAYS if name in stored}
+    fields |= {name: stored[name][0] for name in _TEXTS if name in stored}
+    laws = {law: float(error) for law, (error,) in stored.get("laws", {}).items()}
+    return Output(**fields, laws=laws, shape=list(map(int, stored.get("shape", ()))))
