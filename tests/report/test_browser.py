@@ -2,8 +2,6 @@
 
 import csv
 import json
-import os
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -14,10 +12,6 @@ import widebench
 pytestmark = pytest.mark.browser
 
 GENES = ["<script>document.title='ran'</script>", "=1+1", '"><img src=x.png>', "$x_{$" + "long" * 40]
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --disable-dev-shm-usage"
-)
 
 
 @pytest.fixture(scope="module")
@@ -30,28 +24,6 @@ def run(tmp_path_factory):
     options = {"reducers": "none,fscore", "resamplers": "none", "classifiers": "knn,svmg,nbayes"}
     widebench.compare(frame, target="y", width=4, repeats=1, jobs=1, out=out, **options)
     return out
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    driver = shutil.which("chromedriver")
-    if not (chromium and driver):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "chromium or chromedriver is not on PATH"
-        )
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    as_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in [*FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('profile')}"] + [
-        "--no-sandbox"
-    ] * as_root:
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        yield session
 
 
 @pytest.fixture
