@@ -23,8 +23,6 @@ _HEADERS = {
     "share_compared": "share that R determines",
     "reason": "reason for the tolerance",
     "not_determined": "not determined in R",
-    "p_equivalent": "probability of equivalent scores",
-    "p_further": "probability of being further from R than R is",
     "port_mcc": "MCC in Python",
     "r_mcc": "MCC in R",
     "aligned_gap": "difference once aligned",

@@ -21,6 +21,7 @@ HEADERS = METRIC_LABELS | {
     "least_p_fr_better": "lowest probability that reduction is better",
     "most_p_fr_better": "highest probability that reduction is better",
     "p_equivalent": "probability of equivalence",
+    "p_further": "probability of being further from R than R is",
     "p_first": "probability that the first is better",
     "p_second": "probability that the second is better",
     "p_worse": "probability of being worse",
