@@ -209,9 +209,10 @@ def test_a_folder_of_the_first_release_is_taken_over_but_not_the_users_files_in_
         archive.extractall(tmp_path)
     out, table = tmp_path / command, save_table(tmp_path / "b.csv")
     mine = out / {"compare": "features.csv", "swarm": "summary.csv"}[command]
-    mine.write_text("gene,note\n")
     (out / "notes.csv").write_text("mine")
-    assert f"would overwrite {mine}." in cli(*small(command, table, out)).stderr
+    for text in (mine.read_text() + "my note\n", "gene,note\n"):
+        mine.write_text(text)
+        assert f"would overwrite {mine}." in cli(*small(command, table, out)).stderr
     mine.unlink()
     assert cli("report", out).returncode == 0
     assert cli(*small(command, table, out)).returncode == 0

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import html
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -94,9 +95,19 @@ def _written_by_first_release(out: Path) -> Iterator[tuple[str, str]]:
             yield name, writer or command
     for name in re.findall(r'<figure id="figure-(\w+)"', page):
         yield f"figures/{name}.svg", command
-    for name, head in re.findall(r'<figure id="table-(\w+)".*?<thead>(.*?)</thead>', page, re.DOTALL):
+    for name, table in re.findall(r'<figure id="table-(\w+)"(.*?)</table>', page, re.DOTALL):
         yield f"latex/{name}.tex", command
-        header = _content(out / f"{name}.csv").partition(b"\n")[0].decode(errors="replace").splitlines()
-        columns = [cell.lstrip("'").replace("_", " ") for row in csv.reader(header[:1]) for cell in row]
-        if columns == re.findall(r'<button type="button">(.*?)</button>', head):
+        if _is_shown(_content(out / f"{name}.csv"), table):
             yield f"{name}.csv", command
+
+
+def _is_shown(content: bytes, table: str) -> bool:
+    """Whether a CSV file has the header and the number of rows of this table of a report."""
+    try:
+        header, *rows = csv.reader(io.StringIO(content.decode(), newline=""))
+    except (ValueError, csv.Error):
+        return False
+    shortened = re.search(r"has all (\d+) rows", table)
+    count = int(shortened[1]) if shortened else table.count("<tr><td")
+    columns = re.findall(r'<button type="button">(.*?)</button>', table)
+    return len(rows) == count and [cell.lstrip("'").replace("_", " ") for cell in header] == columns
