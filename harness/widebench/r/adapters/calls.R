@@ -88,5 +88,6 @@ fitted_model <- function(method, inputs, seed, model) {
     latest_fits[[method]] <- list(key = key, model = model, stream = .Random.seed)
   }
   assign(".Random.seed", latest_fits[[method]]$stream, envir = globalenv())
+  sample.int(1, 0)  # draws nothing, but loads the stream, which randomForest's predict does not do
   latest_fits[[method]]$model
 }
