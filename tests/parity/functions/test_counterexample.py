@@ -114,6 +114,19 @@ def test_a_kind_can_be_skipped():
     assert find_counterexample(np.nansum, "sum", V, skip="missing values") is None
 
 
+def test_a_skipped_kind_does_not_come_in_by_another_way():
+    def port(x):
+        return x.argsort().argsort() + 1
+
+    assert find_counterexample(port, COMPLETE % "rank(x)", V, skip="ties") is None
+    assert len(find_counterexample(np.nansum, "sum", V, skip="one row").arguments[0]) == 2
+
+
+def test_shrinking_gives_plain_numbers_and_makes_no_new_ties():
+    assert sorted(find_counterexample(np.sum, "max", V).arguments[0]) == [1, 2]
+    assert sorted(find_counterexample(np.sum, "max", np.array([70, 300, 12])).arguments[0]) == [1, 2]
+
+
 def test_an_input_that_only_the_port_refuses():
     check = find_counterexample(lambda x: np.asarray_chkfinite(x) + 1, "function(x) x + 1", V)
     assert isinstance(check.port_output, ValueError)

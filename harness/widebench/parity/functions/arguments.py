@@ -122,7 +122,9 @@ class Arguments:
         return self.changed(lambda frame: on_columns(frame, "f", disturb))
 
 
-def on_columns(frame: pd.DataFrame, kinds: str, change: Callable[[np.ndarray], np.ndarray]) -> pd.DataFrame:
+def on_columns(
+    frame: pd.DataFrame, kinds: str, change: Callable[[np.ndarray], np.ndarray], keep_dtypes: bool = False
+) -> pd.DataFrame:
     """`frame` with `change` applied to the matrix, as floats, of the columns of these NumPy kinds."""
     places = [
         at for at, dtype in enumerate(frame.dtypes) if isinstance(dtype, np.dtype) and dtype.kind in kinds
@@ -132,7 +134,10 @@ def on_columns(frame: pd.DataFrame, kinds: str, change: Callable[[np.ndarray], n
     with np.errstate(all="ignore"):
         numbers = change(frame.iloc[:, places].to_numpy(float, copy=True))
     if len(places) == frame.shape[1]:
-        return pd.DataFrame(numbers, frame.index, frame.columns)
-    frame = frame.copy()
-    frame.isetitem(places, numbers)
-    return frame
+        changed = pd.DataFrame(numbers, frame.index, frame.columns)
+    else:
+        changed = frame.copy()
+        changed.isetitem(places, numbers)
+    for place in places if keep_dtypes else ():
+        changed.isetitem(place, changed.iloc[:, place].astype(frame.dtypes.iloc[place]))
+    return changed

@@ -18,7 +18,7 @@ from widebench.parity.functions.checks import Source
 from widebench.parity.functions.counterparts import Counterparts, Outcome
 from widebench.parity.functions.reasons import explained
 from widebench.parity.functions.shrinking import shrunk
-from widebench.parity.functions.variations import KINDS, variations
+from widebench.parity.functions.variations import KINDS, brings_in, variations
 from widebench.r.from_python import from_python
 from widebench.r.function import RFunction
 from widebench.r.session import time_limit
@@ -72,15 +72,16 @@ def find_counterexample(
     """
     __tracebackhide__ = True
     counterparts = Counterparts.of(port, RFunction.of(r_function, r_arguments), rule, tolerance, seed)
-    kinds = [kind for kind in KINDS if not skip or kind not in choose(skip, KINDS, "kind of variation")]
+    skipped = choose(skip, KINDS, "kind of variation") if skip else []
     started = time.monotonic()
     first = counterparts.run(example_arguments)
     if first.check.verdict == NOT_RUN:
         raise InputError(f"The example cannot be used. {first.check.note}")
     patience = _PATIENCE * max(1, time.monotonic() - started)
     with time_limit(patience), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        search, example = _Search(counterparts, max_calls), Arguments.of(example_arguments)
-        found = _Found("the example itself", example, first) if first.kind else search.explore(example, kinds)
+        example = Arguments.of(example_arguments)
+        search = _Search(counterparts, example, skipped, max_calls)
+        found = _Found("the example itself", example, first) if first.kind else search.explore()
         if found is None:
             return None
         check = explained(counterparts, search.shrink(found))
@@ -113,13 +114,17 @@ class _Found:
 @dataclass
 class _Search:
     counterparts: Counterparts
+    example: Arguments
+    skipped: list[str]
     max_calls: int
     tried: set[str] = field(default_factory=set)
     calls: int = 0
 
     def attempt(self, arguments: Arguments, required: bool = True) -> Outcome | None:
-        """None for an input that has been tried, that R refuses, or that comes after the last call."""
+        """None for an input that is skipped or has been tried, that R refuses, or after the last call."""
         if self.calls >= self.max_calls or not all(arguments.lengths().values()):
+            return None
+        if brings_in(arguments, self.example, self.skipped):
             return None
         values = arguments.values()
         if (digest := from_python(values).digest()) in self.tried:
@@ -131,7 +136,8 @@ class _Search:
         both_decline = outcome.port_raised and _all_missing(outcome.answer.value)
         return None if outcome.check.verdict == NOT_RUN or both_decline else outcome
 
-    def explore(self, example: Arguments, kinds: list[str]) -> _Found | None:
+    def explore(self) -> _Found | None:
+        example, kinds = self.example, [kind for kind in KINDS if kind not in self.skipped]
         # Whole numbers alone, as in [1, 2, 3], are taken for measurements if both sides accept floats.
         if not any(dtype.kind == "f" for data in example.data.values() for dtype in data.frame.dtypes):
             as_floats = self.attempt(example.with_floats())

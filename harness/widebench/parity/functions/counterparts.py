@@ -85,7 +85,7 @@ class Counterparts:
         try:
             output = self.port(*copies)
         except Exception as error:
-            note = f"The port stopped where R ran: {type(error).__name__}: {error}"
+            note = f"The port stopped where R ran: {type(error).__name__}: {error}".partition("\n")[0]
             return Outcome(replace(check, port_output=error, note=note), answer, type(error).__name__)
         check = replace(check, port_output=output, port_seconds=time.process_time() - started)
 

@@ -20,8 +20,8 @@ def shrunk(arguments: Arguments, fails: Fails) -> Arguments:
         before = arguments
         for key in arguments.lengths():
             arguments = _shortened(arguments, key, fails)
-        for place in arguments.data:
-            arguments = _simplified(arguments, place, fails)
+        while simpler := next(filter(fails, _simpler(arguments)), None):
+            arguments = simpler
         if arguments is before:
             return arguments
 
@@ -40,25 +40,33 @@ def _shortened(arguments: Arguments, key: int, fails: Fails) -> Arguments:
     return arguments
 
 
-def _simplified(arguments: Arguments, place: int, fails: Fails) -> Arguments:
-    while True:
-        data = arguments.data[place]
-        frames = (as_symmetric_as(data, frame) for frame in _candidates(data.frame))
-        cost = _cost(data.frame)
-        simpler = (arguments.having(place, frame) for frame in frames if _cost(frame) < cost)
-        if (found := next(filter(fails, simpler), None)) is None:
-            return arguments
-        arguments = found
+def _simpler(arguments: Arguments) -> Iterator[Arguments]:
+    """With plainer numbers, and no new ties, which could make the two differ for another reason."""
+    cost, distinct = _cost(arguments), _distinct(arguments)
+    return (each for each in _candidates(arguments) if _distinct(each) == distinct and _cost(each) < cost)
 
 
-def _candidates(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+def _candidates(arguments: Arguments) -> Iterator[Arguments]:
+    everywhere = np.unique(_numbers(arguments, np.floating))
+    yield arguments.changed(lambda frame: on_columns(frame, "f", partial(_places_in, everywhere)))
+    for place, data in arguments.data.items():
+        for frame in _plainer(data.frame):
+            yield arguments.having(place, as_symmetric_as(data, frame))
+
+
+def _plainer(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
     yield on_columns(frame, "f", _ranks)
+    yield on_columns(frame, "iu", _ranks, keep_dtypes=True)
     for digits in range(4):
         yield on_columns(frame, "f", partial(_rounded, digits))
-    if len(distinct := np.unique(_numbers(frame))) <= _FEW:
+    if len(distinct := np.unique(_finite(frame, np.floating))) <= _FEW:
         for number in distinct:
             for other in dict.fromkeys([1, 2, 3, 0, *(_rounded(digits, number) for digits in range(4))]):
                 yield on_columns(frame, "f", partial(_replaced, number, other))
+
+
+def _places_in(ordered: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(numbers), np.searchsorted(ordered, numbers) + 1, numbers)
 
 
 def _ranks(numbers: np.ndarray) -> np.ndarray:
@@ -67,23 +75,29 @@ def _ranks(numbers: np.ndarray) -> np.ndarray:
 
 
 def _rounded(digits: int, numbers: np.ndarray) -> np.ndarray:
-    return np.vectorize(lambda number: float(f"{number:.{digits}e}"))(numbers)[()]
+    return np.vectorize(lambda number: float(f"{number:.{digits}e}"), otypes=[float])(numbers)[()]
 
 
 def _replaced(number: float, other: float, numbers: np.ndarray) -> np.ndarray:
     return np.where(numbers == number, other, numbers)
 
 
-def _numbers(frame: pd.DataFrame) -> np.ndarray:
-    numbers = frame.select_dtypes(np.floating).to_numpy(float, na_value=np.nan).ravel()
+def _finite(frame: pd.DataFrame, kind: type) -> np.ndarray:
+    numbers = frame.select_dtypes(kind).to_numpy(float, na_value=np.nan).ravel()
     return numbers[np.isfinite(numbers)]
 
 
-def _cost(frame: pd.DataFrame) -> tuple[int, float]:
-    """The characters that the numbers take to write, and then their distance from 1."""
-    numbers = _numbers(frame)
-    written = (
-        min(len(repr(each).removesuffix(".0")), len(np.format_float_scientific(each)))
-        for each in numbers.tolist()
-    )
-    return sum(written), float(np.abs(numbers - 1.1).sum())
+def _numbers(arguments: Arguments, kind: type) -> np.ndarray:
+    return np.concatenate([[], *(_finite(data.frame, kind) for data in arguments.data.values())])
+
+
+def _distinct(arguments: Arguments) -> list[list[int]]:
+    return [data.frame.select_dtypes(np.number).nunique().tolist() for data in arguments.data.values()]
+
+
+def _cost(arguments: Arguments) -> tuple[int, float, float]:
+    """The characters that the floats take to write, their distance from 1, and the size of the integers."""
+    floats = _numbers(arguments, np.floating)
+    forms = ((repr(each).removesuffix(".0"), np.format_float_scientific(each)) for each in floats.tolist())
+    written = sum(min(map(len, each)) for each in forms)
+    return written, float(np.abs(floats - 1.1).sum()), float(np.abs(_numbers(arguments, np.integer)).sum())

@@ -61,6 +61,26 @@ _OF_ROWS: dict[str, list[Callable[[int, Generator], np.ndarray]]] = {
     "one row": [lambda n, random: np.arange(1)],
 }
 KINDS = (*_OF_VALUES, *_OF_ROWS)
+# These also come by the way, as when rounding makes ties. Each tests a column's counts of values and rows.
+_BY_THE_WAY: dict[str, Callable[[int, int], bool]] = {
+    "ties": lambda distinct, rows: distinct < rows,
+    "a constant column": lambda distinct, rows: distinct == 1 < rows,
+    "one row": lambda distinct, rows: rows == 1,
+}
+
+
+def brings_in(varied: Arguments, example: Arguments, kinds: Sequence[str]) -> bool:
+    """Whether a column has come to be of one of these kinds, which it was not in the example."""
+
+    def marked(arguments: Arguments, kind: str) -> set[tuple[int, object]]:
+        return {
+            (place, name)
+            for place, data in arguments.data.items()
+            for name, column in data.frame.items()
+            if _BY_THE_WAY[kind](column.astype(str).nunique(dropna=False), len(column))
+        }
+
+    return any(marked(varied, kind) - marked(example, kind) for kind in kinds if kind in _BY_THE_WAY)
 
 
 def variations(
