@@ -18,6 +18,6 @@ def _why_r_cannot_run():
 
 
 def pytest_runtest_setup(item):
-    needs_r = item.get_closest_marker("r") or item.path.name == "parity.md"
+    needs_r = item.get_closest_marker("r") or item.path.name in ("parity.md", "check-your-port.md")
     if needs_r and (reason := _why_r_cannot_run()):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)

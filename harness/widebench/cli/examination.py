@@ -70,8 +70,8 @@ def _r() -> Iterator[Finding]:
     for package in REQUIRED:
         methods = [id for id, needed in PACKAGES.items() if package in needed]
         purpose = ", ".join(methods) if len(methods) < 4 else f"{len(methods)} methods"
-        remedy = None if package in versions else _ADD_THE_STUDY
-        yield Finding(package, versions.get(package, MISSING), f"{purpose} in R", remedy)
+        advice = None if package in versions else _ADD_THE_STUDY
+        yield Finding(package, versions.get(package, MISSING), f"{purpose} in R", advice)
     optional = (
         'Optional; in R: BiocManager::install("sigFeature"). Without it, SVM-RFE runs as a loop over '
         "e1071::svm that gives the same ranking."

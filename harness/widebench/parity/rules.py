@@ -82,8 +82,11 @@ def difference(ours: Output, theirs: Output, agreement: Agreement, rerun: Output
             return ranks
         return ranks._replace(error=_matrices(ours, theirs, agreement, None).error)
     if theirs.labels is not None:
-        if agreement.rule == Rule.UP_TO_RELABELLING and np.shape(ours.labels) == theirs.labels.shape:
-            ours = replace(ours, labels=relabelled_as(np.asarray(ours.labels), theirs.labels))
+        if (
+            agreement.rule == Rule.UP_TO_RELABELLING
+            and (given := np.asarray(ours.labels)).shape == theirs.labels.shape
+        ):
+            ours = replace(ours, labels=relabelled_as(given, theirs.labels))
         labels = _OTHER_SHAPE if ours.labels is None else _choices(ours.labels, theirs.labels, None)
         if theirs.train is None or labels.error:
             return labels

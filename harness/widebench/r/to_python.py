@@ -55,7 +55,7 @@ def elements_of(value: RVector) -> np.ndarray:
         unit, scale = ("D", 1) if value.inherits("Date") else ("us", 1e6)
         known = np.isfinite(value.elements) & ~value.na
         ticks = np.round(np.where(known, value.elements, 0) * scale).astype(np.int64)
-        return np.where(known, ticks.astype(f"datetime64[{unit}]"), np.datetime64("NaT", unit))
+        return np.where(known, ticks.astype(f"datetime64[{unit}]"), np.array("NaT", f"datetime64[{unit}]"))
     return value.elements
 
 

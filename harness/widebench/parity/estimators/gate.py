@@ -56,9 +56,11 @@ def check_by_gate(
         return carry_out(trial, prepared, made, "native" if design.is_scored(subject, trial) else None)
 
     def in_port(trial: Trial) -> Output:
-        prepared, widths = design.prepare(trial), {}
-        if prepared.probe != subject.criteria[0].probe:  # the probe has a width of its own
-            widths = dict.fromkeys(_WIDTHS & settings_of(estimator).keys(), prepared.probe.width)
+        prepared = design.prepare(trial)
+        has_own_width = prepared.probe != subject.criteria[0].probe
+        widths = {
+            name: prepared.probe.width for name in _WIDTHS & settings_of(estimator).keys() if has_own_width
+        }
         return run(trial, prepared, seeded(estimator, prepared.stages.seed(stage), **widths))
 
     def in_r(trial: Trial) -> Output:

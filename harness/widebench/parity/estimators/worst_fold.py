@@ -26,7 +26,10 @@ def with_worst_fold(check: Check, subject: Subject, evidence: Evidence) -> Check
         and not criterion.is_statistical
         for trial in evidence.both_ran(evidence.trials(subject, criterion))
     ]
-    errors = [difference(evidence.port[trial], evidence.r[trial], *rest).error for trial, *rest in runs]
+    errors = [
+        difference(evidence.port[trial], evidence.r[trial], agreement, rerun).error
+        for trial, agreement, rerun in runs
+    ]
     if not runs:
         return check
     trial, agreement, rerun = runs[errors.index(check.error) if check.error in errors else np.argmax(errors)]

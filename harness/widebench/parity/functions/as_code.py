@@ -1,6 +1,7 @@
 """Arguments as source code, in Python and in R."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,11 @@ _R_NA = {
     "character": "NA_character_",
 }
 _R_WORDS = {"nan": "NaN", "inf": "Inf", "-inf": "-Inf", "True": "TRUE", "False": "FALSE"}
+_R_RESERVED = {
+    *("if", "else", "repeat", "while", "function", "for", "in", "next", "break", "NULL", "NA"),
+    *_R_NA.values(),
+    *_R_WORDS.values(),
+}
 _PYTHON_WORDS = {"nan": "np.nan", "inf": "np.inf", "-inf": "-np.inf", "<NA>": "pd.NA", "NaT": "pd.NaT"}
 
 
@@ -67,8 +73,8 @@ def as_r(value: RVector) -> str:
     elif value.type == "list":
         items = list(map(as_r, value.elements))
         names = value.attribute("names") or []
-        if names and all(name.isascii() and name.isalnum() and name[0].isalpha() for name in names):
-            items = [f'"{name}" = {item}' for name, item in zip(names, items, strict=True)]
+        if names and all(names):
+            items = [f"{as_r_name(name)} = {item}" for name, item in zip(names, items, strict=True)]
             del attributes["names"]
         code = f"list({', '.join(items)})"
         if attributes.keys() == {"class", "row.names"} and not value.axis_names[0]:
@@ -82,6 +88,12 @@ def as_r(value: RVector) -> str:
             return f"matrix({code}, nrow = {value.shape[0]})"
     settings = [f"{name} = {as_r(each)}" for name, each in attributes.items()]
     return f"structure({', '.join([code, *settings])})" if settings else code
+
+
+def as_r_name(name: str) -> str:
+    """An argument's name, in quotes unless it needs none."""
+    is_plain = re.fullmatch(r"[a-zA-Z][a-zA-Z0-9._]*", name) and name not in _R_RESERVED
+    return name if is_plain else json.dumps(name, ensure_ascii=False)
 
 
 def _r_element(type: str, element: Any, is_na: bool) -> str:

@@ -13,7 +13,7 @@ from widebench.errors import InputError
 from widebench.names import choose
 from widebench.parity.check import NOT_RUN, Check
 from widebench.parity.functions.arguments import Arguments
-from widebench.parity.functions.as_code import as_python, as_r
+from widebench.parity.functions.as_code import as_python, as_r, as_r_name
 from widebench.parity.functions.checks import Source
 from widebench.parity.functions.counterparts import Counterparts, Outcome
 from widebench.parity.functions.reasons import explained
@@ -87,7 +87,8 @@ def find_counterexample(
         check = explained(counterparts, search.shrink(found))
     in_r = [as_r(each) for each in from_python(check.arguments).elements]
     in_r += [
-        f"`{name}` = {as_r(from_python(each))}" for name, each in counterparts.original.arguments.items()
+        f"{as_r_name(name)} = {as_r(from_python(each))}"
+        for name, each in counterparts.original.arguments.items()
     ]
     lines = [
         f"{check.note} Found with {found.variation}, and shrunk to:",

@@ -46,7 +46,7 @@ def gap_of(pair: Pair | Mismatch) -> Gap:
     unlike = _missing_unlike(ours, theirs)
     if _holds_labels(pair):
         errors = _other_labels(pair).astype(float)
-        error, wrong = errors.mean(), errors > 0
+        error, wrong = float(errors.mean()), errors > 0
     else:
         errors = _relative_errors(pair)
         exact = ours.integral & (theirs.values == theirs.values.round()) & (tolerance is None)

@@ -61,7 +61,8 @@ def _plainer(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
         yield on_columns(frame, "f", partial(_rounded, digits))
     if len(distinct := np.unique(_finite(frame, np.floating))) <= _FEW:
         for number in distinct:
-            for other in dict.fromkeys([1, 2, 3, 0, *(_rounded(digits, number) for digits in range(4))]):
+            rounded = (float(_rounded(digits, number)) for digits in range(4))
+            for other in dict.fromkeys([1.0, 2.0, 3.0, 0.0, *rounded]):
                 yield on_columns(frame, "f", partial(_replaced, number, other))
 
 
@@ -75,7 +76,7 @@ def _ranks(numbers: np.ndarray) -> np.ndarray:
 
 
 def _rounded(digits: int, numbers: np.ndarray) -> np.ndarray:
-    return np.vectorize(lambda number: float(f"{number:.{digits}e}"), otypes=[float])(numbers)[()]
+    return np.vectorize(lambda number: float(f"{number:.{digits}e}"), otypes=[float])(numbers)
 
 
 def _replaced(number: float, other: float, numbers: np.ndarray) -> np.ndarray:

@@ -101,7 +101,7 @@ class Recorder:
     @cached_property
     def _of_other_tests(self) -> dict[Key, tuple[Path, Answer]]:
         """A shared fixture's answers are kept with the test that used it first, and tests get renamed."""
-        found = {}
+        found: dict[Key, tuple[Path, Answer]] = {}
         for path in sorted(self.path.parent.parent.glob("*/*.json")):
             with suppress(InputError):  # Its own test reports that.
                 found |= {key: (path, answer) for key, answer in files.read(path).items()}
