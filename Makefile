@@ -7,7 +7,7 @@ SLICE := --tasks Colon,SRBCT_1,SRBCT_4 --max-features 200 --repeats 2
 FULL_WIDTH := --tasks Colon --max-features 2000 --noise-folds 0
 CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pca,fscore@20%+pca
 
-.PHONY: env replicate challengers textbook widths swarm swarm-wide bench parity parity-full recordings test lint package
+.PHONY: env replicate challengers textbook widths swarm swarm-wide bench parity parity-full recordings test examples pairs lint package
 
 env: $(ENV)
 
@@ -63,10 +63,19 @@ recordings: $(ENV)
 test: $(ENV)
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+examples: $(ENV)
+	$(BIN)/pytest examples --r-mode replay
+	$(BIN)/pytest examples --r-mode live
+
+pairs: $(ENV)
+	rm -rf examples/r_recordings
+	$(BIN)/pytest examples --r-mode record --pairs=docs/pairs.md
+
 lint: $(ENV)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/actionlint .github/workflows/*.yml examples/workflow.yml
 
 package: $(ENV)
 	.ci/check-package
