@@ -168,7 +168,7 @@ ALTERED = {
     "svmg": {"gamma": 1e-3},
     "c45": (c45._Builder.prune, "as_larger) + _PRUNING_MARGIN", "as_larger) + 1.1"),
     "rf": {"n_estimators": 100},
-    "nbayes": (naive_bayes._moments, "ddof=1", "ddof=0"),
+    "nbayes": (naive_bayes._moments, "(rows) - 1", "(rows)"),
     OUT_OF_SAMPLE: (placement._Neighbourhoods.__init__, "N_NEIGHBOURS", "6"),
 }
 

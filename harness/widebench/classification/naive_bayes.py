@@ -57,20 +57,23 @@ class NaiveBayes(ProbabilisticClassifier):
 
 
 def _moments(rows: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and deviation. Overwrites ``rows``."""
     # Measured from the first row, a constant column has exactly that mean and no deviation.
-    shifted = rows - rows[0]
-    deviation = shifted.std(axis=0, ddof=1)
-    return rows[0] + shifted.mean(axis=0), np.where(deviation > 0, deviation, _STAND_IN)
+    first = rows[0].copy()
+    shift = np.subtract(rows, first, out=rows).mean(axis=0)
+    deviation = np.sqrt(np.square(np.subtract(rows, shift, out=rows), out=rows).sum(axis=0) / (len(rows) - 1))
+    return first + shift, np.where(deviation > 0, deviation, _STAND_IN)
 
 
 @unguarded
 def _log_likelihoods(X: Floats, mean: Floats, deviation: Floats) -> Floats:
     log_peak = np.log(_PEAK / deviation)
-    totals = np.empty(len(X))
+    totals, scores = np.empty(len(X)), np.empty(len(mean))
     for row in range(len(X)):
+        for column in range(len(mean)):  # a loop of its own, so that the divisions are vectorised
+            scores[column] = abs(X[row, column] - mean[column]) / deviation[column]
         total = 0.0
-        for column in range(X.shape[1]):
-            z = abs(X[row, column] - mean[column]) / deviation[column]
+        for column, z in enumerate(scores):
             exponent = -0.5 * z * z
             if exponent + min(log_peak[column], 0.0) > _SAFE_EXPONENT:
                 total += exponent + log_peak[column]

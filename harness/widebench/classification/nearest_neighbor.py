@@ -51,22 +51,28 @@ class NearestNeighbor(ProbabilisticClassifier):
         return _elect(self._weights(X), self.stream_.copy())
 
     def _weights(self, X: Floats) -> Floats:
-        # One matrix product bounds every distance from below, so that few need summing in R's order.
-        shrunk = 1 - 4 * (X.shape[1] + 2) * np.finfo(float).eps
+        # One matrix product bounds every distance, so that few need summing in R's order.
+        slack = 4 * (X.shape[1] + 2) * np.finfo(float).eps
         lengths = np.vecdot(self.rows_, self.rows_)
         votes = np.zeros((len(X), len(self.classes_)))
         for start in range(0, len(X), _ROWS_PER_BLOCK):
             block = X[start : start + _ROWS_PER_BLOCK]
-            at_least = shrunk * (np.vecdot(block, block)[:, None] + lengths) - 2 * (block @ self.rows_.T)
-            _vote(block, self.rows_, self.codes_, at_least, votes[start:])
+            squares, products = np.vecdot(block, block)[:, None] + lengths, 2 * (block @ self.rows_.T)
+            at_least, at_most = (1 - slack) * squares - products, (1 + slack) * squares - products
+            near = at_least <= _NEAR_TIE * at_most.min(axis=1, keepdims=True)
+            clear = near.sum(axis=1) == 1
+            votes[start + np.flatnonzero(clear), self.codes_[near[clear].argmax(axis=1)]] = 1
+            _vote(block, np.flatnonzero(~clear), self.rows_, self.codes_, at_least, votes[start:])
         return votes
 
 
 @compiled
-def _vote(queries: Floats, rows: Floats, codes: Indices, at_least: Floats, votes: Floats) -> None:
+def _vote(
+    queries: Floats, unclear: Indices, rows: Floats, codes: Indices, at_least: Floats, votes: Floats
+) -> None:
     distances = np.empty(len(rows) + 1)
     voters = np.zeros(len(rows) + 1, np.int64)
-    for query in range(len(queries)):
+    for query in unclear:
         distances[0], listed = np.inf, 1
         for row in range(len(rows)):
             reach = distances[0] * _NEAR_TIE

@@ -89,6 +89,8 @@ def _as_input_error() -> Iterator[None]:
 
 
 def _finite(estimator: BaseEstimator, X: Floats) -> Floats:
+    if np.isfinite(np.vdot(X, X)):  # the quickest pass over the data; it overflows only past 1e154
+        return X
     finite = np.isfinite(X)
     if not finite.all():
         row, column = np.unravel_index(finite.argmin(), X.shape)

@@ -6,7 +6,7 @@ import numpy as np
 
 from widebench.compat.rng import Seed, Stream, index_below, sample, stream, uniform
 from widebench.errors import InputError
-from widebench.numerics.arrays import Floats
+from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.compiled import unguarded
 from widebench.numerics.inputs import check_count
 from widebench.resampling.base import Labels, Sampler, Strategy
@@ -55,7 +55,7 @@ class SMOTE(Sampler):
         for label, needed in self.sampling_strategy_.items():
             if needed == 0:
                 continue
-            rows = X[y == label].astype(float)
+            rows = X[y == label].astype(float, copy=False)
             if len(rows) <= self.k_neighbors:
                 raise InputError(
                     f"Class {label} is too small for SMOTE: it has {len(rows)} training rows, "
@@ -67,13 +67,30 @@ class SMOTE(Sampler):
 
 
 def _synthesise(rows: Floats, needed: int, k: int, state: Stream) -> Floats:
-    neighbours = _distances(rows, np.ptp(rows, axis=0)).argsort(axis=1, kind="stable")[:, 1 : k + 1]
+    neighbours = _neighbours(rows, k)
     rounds = math.ceil(needed / len(rows))
     draws = [(index_below(state, k), uniform(state)) for _ in range(rounds * len(rows))]
     kept = sample(state, len(draws), needed, False)
     choices, fractions = (np.array(column)[kept] for column in zip(*draws, strict=True))
     sources = kept // rounds
-    return rows[sources] + fractions[:, None] * (rows[neighbours[sources, choices]] - rows[sources])
+    starts, made = rows[sources], rows[neighbours[sources, choices]]
+    made -= starts
+    made *= fractions[:, None]
+    return np.add(made, starts, out=made)
+
+
+def _neighbours(rows: Floats, k: int) -> Indices:
+    """Each row's k nearest. One matrix product finds them, unless rounding could change their order."""
+    ranges = np.ptp(rows, axis=0)
+    if ranges.all():
+        scaled = (rows - rows[0]) / ranges
+        products = scaled @ scaled.T
+        lengths = np.diag(products)
+        distances = lengths[:, None] + lengths - 2 * products
+        rounding = 32 * (len(ranges) + 2) * np.finfo(float).eps * lengths.max()
+        if (np.diff(np.sort(distances)[:, : k + 2]) > rounding).all():
+            return distances.argsort(axis=1)[:, 1 : k + 1]
+    return _distances(rows, ranges).argsort(axis=1, kind="stable")[:, 1 : k + 1]
 
 
 @unguarded
