@@ -6,6 +6,7 @@ HAS_R := $(BIN)/python -c 'from widebench import r; r.r_versions()' 2>/dev/null
 SLICE := --tasks Colon,SRBCT_1,SRBCT_4 --max-features 200 --repeats 2
 FULL_WIDTH := --tasks Colon --max-features 2000 --noise-folds 0
 CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pca,fscore@20%+pca
+LINEAR := docs/linear_challengers.py:Ridge,docs/linear_challengers.py:LinearSVM,docs/linear_challengers.py:SparseLogistic
 
 .PHONY: env replicate challengers textbook widths swarm swarm-wide bench parity parity-full recordings test examples pairs lint package
 
@@ -41,7 +42,7 @@ challengers: $(ENV)
 	$(WIDEBENCH) replicate --reducers $(CHAINS) --out runs/challengers
 	cp runs/challengers/challengers.csv results/challengers/chains.csv
 	cp runs/challengers/run.json results/challengers/chains.json
-	$(WIDEBENCH) replicate --classifiers ridge,linsvm,lasso --out runs/challengers
+	$(WIDEBENCH) replicate --classifiers $(LINEAR) --out runs/challengers
 	cp runs/challengers/challengers.csv results/challengers/classifiers.csv
 	cp runs/challengers/run.json results/challengers/classifiers.json
 	$(FILL_TABLES)

@@ -1,4 +1,7 @@
-"""Rewrite each table in the docs that follows a ``<!-- results/....csv -->`` line from that file."""
+"""Rewrite each table in the docs that follows a ``<!-- results/....csv -->`` line from that file.
+
+A line that ends as ``.csv: place, mcc where classifier == "knn" -->`` shows only those columns and rows.
+"""
 
 import re
 from pathlib import Path
@@ -9,11 +12,16 @@ from widebench.report.tables import markdown
 from widebench.report.words import in_words
 
 ROOT = Path(__file__).parents[1]
-MARKED_TABLE = re.compile(r"^(<!-- (results/\S+\.csv) -->\n)(?:\|.*\n)*", re.MULTILINE)
+MARKED_TABLE = re.compile(
+    r"^(<!-- (results/\S+\.csv)(?:: (.+?)(?: where (.+))?)? -->\n)(?:\|.*\n)*", re.MULTILINE
+)
 
 
 def table(marked: re.Match[str]) -> str:
-    return marked[1] + markdown(in_words(pd.read_csv(ROOT / marked[2]), {}))
+    line, file, columns, rows = marked.groups()
+    frame = pd.read_csv(ROOT / file)
+    frame = frame.query(rows) if rows else frame
+    return line + markdown(in_words(frame[columns.split(", ")] if columns else frame, {}))
 
 
 if __name__ == "__main__":

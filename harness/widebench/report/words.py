@@ -24,6 +24,7 @@ HEADERS = METRIC_LABELS | {
     "p_further": "probability of being further from R than R is",
     "p_first": "probability that the first is better",
     "p_second": "probability that the second is better",
+    "p_better": "probability of being better",
     "p_worse": "probability of being worse",
     "keep": "columns kept",
     "w5": "claim W5",
