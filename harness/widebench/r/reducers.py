@@ -81,9 +81,8 @@ class RReducer(TransformerMixin, BaseEstimator):
     def _fit_linear(self, X: NDArray[np.float64], codes: NDArray[np.intp] | None) -> None:
         widest = X.shape[1] - (self.method in _STOP_SHORT_OF_FULL_WIDTH)
         ndim = widest if self.full_width else self.n_components
-        fitted = self._call("run_rdimtools", self.method, X, codes, ndim, self.seed_)
-        self.embedding_ = fitted["Y"][:, : self.n_components].copy()
-        self.projection_ = fitted["projection"][:, : self.n_components].copy()
+        fitted = self._call("run_rdimtools", self.method, X, codes, ndim, self.seed_, self.n_components)
+        self.embedding_, self.projection_ = fitted["Y"], fitted["projection"]
         if "featidx" in fitted:
             self.selected_ = fitted["featidx"][: self.n_components].astype(int) - 1
 

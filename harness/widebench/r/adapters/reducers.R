@@ -1,10 +1,12 @@
 # Rdimtools' reducers, and the study's estimator for rows that a nonlinear method has not seen.
 
-run_rdimtools <- function(method, X, codes, ndim, seed) {
+run_rdimtools <- function(method, X, codes, ndim, seed, kept = ndim) {
   reduce <- getExportedValue("Rdimtools", paste0("do.", method))
   set.seed(seed)
   fitted <- if (is.null(codes)) reduce(X, ndim = ndim) else reduce(X, codes + 1L, ndim = ndim)
-  matrices <- lapply(fitted[intersect(c("Y", "projection"), names(fitted))], as.matrix)
+  # Cut here, as at full width the projection is p by p.
+  first_columns <- function(values) as.matrix(values)[, seq_len(min(kept, NCOL(values))), drop = FALSE]
+  matrices <- lapply(fitted[intersect(c("Y", "projection"), names(fitted))], first_columns)
   c(matrices, fitted[intersect("featidx", names(fitted))])
 }
 

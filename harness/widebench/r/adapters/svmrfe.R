@@ -1,4 +1,9 @@
-# SVM-RFE. Both functions return column numbers, best first.
+# SVM-RFE. A ranking is of column numbers, best first.
+
+weakest_feature <- function(X, codes) {
+  model <- e1071::svm(X, codes, type = "C-classification", kernel = "linear", cost = 10, scale = FALSE)
+  which.min(crossprod(model$coefs, model$SV)^2)
+}
 
 rank_with_sigfeature <- function(X, codes) sigFeature::svmrfeFeatureRanking(X, codes)
 
@@ -6,8 +11,7 @@ rank_with_e1071 <- function(X, codes) {
   surviving <- seq_len(ncol(X))
   dropped <- integer()
   while (length(surviving) > 1) {
-    model <- e1071::svm(X[, surviving], codes, type = "C-classification", kernel = "linear", cost = 10, scale = FALSE)
-    weakest <- which.min(crossprod(model$coefs, model$SV)^2)
+    weakest <- weakest_feature(X[, surviving], codes)
     dropped <- c(surviving[weakest], dropped)
     surviving <- surviving[-weakest]
   }
