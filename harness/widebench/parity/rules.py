@@ -110,7 +110,7 @@ def _stacked(output: Output | None, like: Output) -> Floats | None:
     return np.vstack(parts) if parts and len(parts) == len(pairs) else None
 
 
-def _column_errors(ours: Floats, theirs: Floats, rule: Rule) -> Floats:
+def column_errors(ours: Floats, theirs: Floats, rule: Rule) -> Floats:
     """Each column's error, over R's largest entry in it. Its training and test rows take the same sign."""
     ours = rotated_onto(ours, theirs) if rule == Rule.UP_TO_ROTATION else ours
     errors, sizes = np.abs(ours - theirs).max(axis=0), np.abs(theirs).max(axis=0)
@@ -123,11 +123,11 @@ def _matrices(ours: Output, theirs: Output, agreement: Agreement, rerun: Output 
     port, target, again = (_stacked(output, theirs) for output in (ours, theirs, rerun))
     if port is None or target is None or theirs.train is None:
         return _OTHER_SHAPE
-    errors, tolerance = _column_errors(port, target, agreement.rule), agreement.tolerance
+    errors, tolerance = column_errors(port, target, agreement.rule), agreement.tolerance
     if again is None:
         return Difference(float(errors.max()), len(errors), len(errors))
 
-    own, largest = _column_errors(again, target, agreement.rule), np.abs(target).max() or 1
+    own, largest = column_errors(again, target, agreement.rule), np.abs(target).max() or 1
     only_rounding = np.maximum(np.abs(port), np.abs(target)).max(axis=0) <= _ONLY_ROUNDING * largest
     beyond = (errors > tolerance) & ~(only_rounding & (own > tolerance))
     arbitrary = beyond & (errors <= ROUNDING_RANGE * own) & agreement.as_far_as_r_repeats
@@ -178,7 +178,7 @@ def aligned(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | 
     port = rotated_onto(port, target) if agreement.rule == Rule.UP_TO_ROTATION else port
     port = port * np.where(np.sum(port * target, axis=0) < 0, -1, 1)
     if again is not None:
-        port = np.where(_column_errors(again, target, agreement.rule) > agreement.tolerance, target, port)
+        port = np.where(column_errors(again, target, agreement.rule) > agreement.tolerance, target, port)
     return Output(port[: len(theirs.train)], port[len(theirs.train) :])
 
 

@@ -24,6 +24,7 @@ from widebench.parity.equivalence import COLUMNS as EQUIVALENCE_COLUMNS
 from widebench.parity.equivalence import equivalence, with_scores
 from widebench.parity.estimators.folds import COLUMNS
 from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, Evidence, Side, collect
+from widebench.parity.full_width import full_width_answer, full_width_checks, full_width_section
 from widebench.parity.junit import write_junit
 from widebench.parity.outputs import ABSENT, Output
 from widebench.parity.recordings import RECORDED_FOLDS, RECORDED_TASKS, Recordings
@@ -82,7 +83,9 @@ def run_parity(
         evidence = collect(subjects, design, _side(run, design, "native"), run_r)
         drift = [] if settings.recorded or not versions else recordings.against(subjects, evidence)
         checks = _judge_and_save(run, drift, subjects, evidence)
-    passed = all(check.passed for check in checks + drift)
+        is_usual = versions and not (table or settings.tasks or settings.recorded or settings.record)
+        wide = full_width_checks(run, subjects, settings.time_limit) if is_usual else []
+    passed = all(check.passed for check in checks + drift + wide)
     if settings.record and passed:
         Recordings.of(evidence.r, design, versions).save(recorded.RECORDINGS)
     return run.published, passed
@@ -176,6 +179,9 @@ def publish(stored: StoredRun, out: Path) -> Page:
         checks, scores
     )
     parts = [sections.methods_section(checks, found), sections.equivalence_section(checks, scores)]
+    wide = [Check(**each) for each in stored.saved("full width") or []]
+    answer += full_width_answer(wide)
+    parts.append(full_width_section(wide))
     if rows := stored.saved("cells"):
         cells = score_cells(pd.DataFrame(rows))
         partings = {Configuration(*configuration): stage for configuration, stage in stored.saved("partings")}
@@ -187,5 +193,6 @@ def publish(stored: StoredRun, out: Path) -> Page:
     )
     page = Page("Do the ports agree with R?", answer, [*parts, sections.recordings_section(drift)])
     write_page(page, out, stored.info)
-    write_junit({"widebench.parity": checks, "widebench.recordings": drift}, out / "junit.xml")
+    suites = {"widebench.parity": checks, "widebench.full_width": wide, "widebench.recordings": drift}
+    write_junit(suites, out / "junit.xml")
     return page
