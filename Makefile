@@ -3,12 +3,11 @@ ENV := .conda/.built
 WIDEBENCH := $(BIN)/widebench
 FILL_TABLES := $(BIN)/python docs/fill_tables.py
 HAS_R := $(BIN)/python -c 'from widebench import r; r.r_versions()' 2>/dev/null
-SLICE := --tasks Colon,SRBCT_1,SRBCT_4 --max-features 200 --repeats 2
 FULL_WIDTH := --tasks Colon --max-features 2000 --noise-folds 0
 CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pca,fscore@20%+pca
 LINEAR := docs/linear_challengers.py:Ridge,docs/linear_challengers.py:LinearSVM,docs/linear_challengers.py:SparseLogistic
 
-.PHONY: env replicate challengers textbook widths swarm swarm-wide bench parity parity-full recordings test examples pairs lint package
+.PHONY: env replicate replicate-r challengers textbook widths swarm swarm-wide bench parity parity-full recordings test examples pairs lint package
 
 env: $(ENV)
 
@@ -20,12 +19,16 @@ replicate: $(ENV)
 	$(WIDEBENCH) replicate --out results/replicate
 	@if $(HAS_R); then \
 	  set -ex; \
-	  $(WIDEBENCH) replicate --engine both $(SLICE) --out results/replicate/slice; \
+	  $(WIDEBENCH) replicate --engine r-fast --repeats 1 --table4-repeats 0 --out runs/finalists-in-r; \
 	  $(WIDEBENCH) parity --out results/parity; \
 	  $(FILL_TABLES); \
 	else \
 	  echo "R cannot run here, so the engines were not compared. See: $(WIDEBENCH) doctor"; \
 	fi
+
+replicate-r: $(ENV)
+	$(WIDEBENCH) replicate --engine r-fast --table4-repeats 1 --time-r --out results/replicate-r
+	$(FILL_TABLES)
 
 textbook: $(ENV)
 	$(WIDEBENCH) replicate --variant textbook --out results/textbook

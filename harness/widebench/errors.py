@@ -21,6 +21,10 @@ class FewerColumnsWarning(UserWarning):
     """A reducer gives fewer columns than it was asked for."""
 
 
+class CheckFailed(RuntimeError):
+    """A run that ended and wrote its report, but found a port at fault."""
+
+
 class NoiseWarning(UserWarning):
     """A method whose output on this input is decided by rounding error."""
 

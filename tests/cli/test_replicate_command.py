@@ -25,7 +25,12 @@ def test_the_whole_paper_on_a_small_slice(variant, cli, tmp_path):
     assert (len(table4.dropna()), table4["average_rank"].mean()) == (90, pytest.approx(45.5))
     claims = pd.read_csv(tmp_path / "claims.csv", index_col="id")
     assert list(claims.index) == [f"W{number}" for number in range(1, 8)]
-    assert claims.loc["W7", "verdict"] == "inconclusive"
+    assert claims.loc["W7", ["verdict", "result"]].tolist() == ["inconclusive", "not tested"]
+    held = (claims["verdict"] == "replicated").sum()
+    assert f"{held} of the 7 claims of Ramos-Pérez et al. (2024" in run.stdout
+    assert ("With the port of MMC as published" in run.stdout) == (variant == "rdimtools")
+    signed, sampled = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("bayes", "bayes_hierarchical"))
+    assert list(sampled) == [*signed, "r_hat", "effective_draws", "converged"]
     assert claims["evidence"].str.endswith("only 2 of the 14 tasks; on only the first 60 columns").all()
     assert {"figure2.svg", "figure3.svg"} <= {path.name for path in (tmp_path / "figures").iterdir()}
 
@@ -80,6 +85,9 @@ def test_widths_over_seeds(cli, tmp_path):
         (["--engine", "julia"], "Unknown engine"),
         (["--engine", "r", "--variant", "textbook"], "R computes only the rdimtools variant"),
         (["--engine", "r", "--reducers", "pso"], "PSO has no R original"),
+        (["--engine", "r-fast", "--reducers", "pso"], "PSO has no R original"),
+        (["--table4-repeats", 1], "needs --engine r-fast"),
+        (["--time-r"], "--time-r needs at least 72 columns"),
         (["--jobs", 0], "--jobs must be at least 1"),
     ],
 )

@@ -20,7 +20,7 @@ from widebench.cli.report import recover, report
 from widebench.cli.setup_r import setup_r
 from widebench.cli.swarm import swarm
 from widebench.cli.widths import widths
-from widebench.errors import InputError
+from widebench.errors import CheckFailed, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (compare, predict, replicate, widths, swarm, parity, bench, setup_r, doctor, report, recover):
@@ -48,6 +48,9 @@ def main() -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it does without a folder for its cache
     try:
         app()
+    except CheckFailed as error:
+        say(f"Failed: {error}", error=True)
+        sys.exit(1)
     except (InputError, OSError) as error:
         full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         advice = ". Free some disk space and run the command again; finished work is kept." if full else ""

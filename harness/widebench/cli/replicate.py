@@ -35,8 +35,28 @@ def replicate(
         ),
     ] = None,
     engine: Annotated[
-        str, typer.Option(metavar="native|r|both", help="The ports, the R packages, or both.")
+        str,
+        typer.Option(
+            metavar="native|r|both|r-fast",
+            help="The ports, the R packages, or both. r-fast reaches R at full width by shortcuts, which "
+            "routes.csv names.",
+        ),
     ] = "native",
+    table4_repeats: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            help="With r-fast: run the two finalists on every repeat, the rest of Table 4 on this many, and "
+            "no other resampling strategy.",
+        ),
+    ] = None,
+    time_r: Annotated[
+        bool,
+        typer.Option(
+            "--time-r",
+            help="Also time literal R over a ladder of widths, to judge the claim about its speed.",
+        ),
+    ] = False,
     variant: Annotated[
         str, typer.Option(metavar="rdimtools|textbook", help="Reducers as R computes them, or as published.")
     ] = "rdimtools",
@@ -75,6 +95,8 @@ def replicate(
         full_grid,
         time_limit,
         positive,
+        table4_repeats,
+        time_r,
     )
     execution, table = Execution(jobs, scheduler, progress=True), own_table(file, target, labels, groups)
     show_page(run_replicate(settings, out, execution, table, [file, labels], say), out)

@@ -37,7 +37,7 @@ class Table:
 
     The page shows the rows as given. The CSV file is sorted by ``keys``, if any. The terminal shows the first
     ``headline`` rows. ``headers`` gives readers words in place of the CSV file's column names. A ``folded``
-    table is shown on a click.
+    table is shown on a click. ``saved`` is what the CSV file holds, if that is not what readers see.
     """
 
     name: str
@@ -47,6 +47,11 @@ class Table:
     headline: int = 0
     headers: Mapping[str, str] = field(default_factory=dict)
     folded: bool = False
+    saved: pd.DataFrame | None = None
+
+    @property
+    def data(self) -> pd.DataFrame:
+        return self.frame if self.saved is None else self.saved
 
     @property
     def worded(self) -> pd.DataFrame:
@@ -129,7 +134,7 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     for block in page.blocks:
         if isinstance(block, Table):
             _write(out / "latex" / f"{block.name}.tex", latex(block.worded).encode())
-            ordered = block.frame.sort_values(list(block.keys)) if block.keys else block.frame
+            ordered = block.data.sort_values(list(block.keys)) if block.keys else block.data
             write_csv(ordered, out / f"{block.name}.csv")
         elif isinstance(block, Chart):
             svg = _svg(block.figure)

@@ -12,6 +12,15 @@ HEADERS = METRIC_LABELS | {
     "resample_after": "resampled after",
     "dataset": "data set",
     "id": "claim",
+    "statement": "the paper says",
+    "result": "verdict",
+    "p_port_better": "probability that Python is better",
+    "p_r_better": "probability that R is better",
+    "r_mcc": "MCC in R",
+    "native_mcc": "MCC in Python",
+    "determined_predictions": "predictions that R determines",
+    "determined_differing": "of which differ",
+    "is_rung": "on the ladder",
     "fs": "feature selection",
     "fr": "feature reduction",
     "fs_mcc": "MCC of selection",
@@ -44,7 +53,7 @@ HEADERS = METRIC_LABELS | {
     "peak_mb": "peak memory, MB",
     "baseline_accuracy": "accuracy on all features",
 }
-_ENGINES = {"native": "Python", "r": "R"}
+_ENGINES = {"native": "Python", "r": "R", "r-fast": "R, by shortcuts"}
 
 
 def method_name(id: str) -> str:

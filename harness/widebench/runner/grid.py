@@ -66,7 +66,7 @@ class GridUnit:
         }
 
     def compute(self, task: Task) -> Json:
-        stages, latest = _fold_in_hand(task, self.protocol, self.repeat, self.fold)
+        stages, latest = fold_in_hand(task, self.protocol, self.repeat, self.fold)
         with r.time_limit(self.time_limit):
             latest[:] = fitted = stages.fit(self.pipeline, latest, self.with_scores)
         reducers = [each for each in fitted if each.step.kind == "reducer"]
@@ -85,7 +85,7 @@ class GridUnit:
 
 
 @lru_cache(maxsize=1)
-def _fold_in_hand(task: Task, protocol: Protocol, repeat: int, fold: int) -> tuple[Stages, list[FittedStep]]:
+def fold_in_hand(task: Task, protocol: Protocol, repeat: int, fold: int) -> tuple[Stages, list[FittedStep]]:
     """The fold that this process is working on, and the steps that it fitted last."""
     return Stages(task, protocol, split(task, protocol, repeat, fold)), []
 

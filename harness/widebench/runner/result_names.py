@@ -11,8 +11,10 @@ _RANK_TABLES = " ".join(f"table{n}{m}" for n in "456" for m in ("", "_auc", "_f1
 _TABLES = {
     "bench": "bench classifiers reducers resamplers scaling svmrfe targets",
     "compare": "failures features leaderboard out_of_fold shortlist signature tasks timings",
-    "parity": f"agreement comparisons equivalence parity recordings scope summary verdicts {_ENGINES}",
+    "parity": f"agreement comparisons equivalence full_width parity recordings scope summary verdicts "
+    f"{_ENGINES}",
     "replicate": "baseline bayes bayes_hierarchical challengers claims failures ranks routes scores table7 "
+    "engine_agreement r_ladder r_times "
     f"{_ENGINES} {_RANK_TABLES}",
     "swarm": "bayes claims selected speed summary swarm table3 table4",
     "widths": "widths widths_summary",
@@ -21,7 +23,7 @@ _FIGURES = {
     "bench": "classifiers reducers resamplers",
     "compare": "corrected heat_map",
     "parity": "engine_ranks",
-    "replicate": "critical_difference engine_ranks figure2 figure3 heat_map ranks_against_published",
+    "replicate": "critical_difference engine_ranks figure2 figure3 heat_map r_ladder ranks_against_published",
     "swarm": "convergence_nested convergence_paper figure2 figure3 gain simplex_nested simplex_paper",
     "widths": "widths",
 }

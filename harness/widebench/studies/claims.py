@@ -6,6 +6,7 @@ from typing import NamedTuple
 REPLICATED = "replicated"
 NOT_REPLICATED = "not replicated"
 INCONCLUSIVE = "inconclusive"
+NOT_TESTED = "not tested"
 
 
 class Claim(NamedTuple):

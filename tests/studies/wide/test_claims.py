@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from widebench.data.microarrays import TASK_NAMES
+from widebench.evaluation.bayes import Comparison
+from widebench.evaluation.finalists import FINALIST_NAMES
 from widebench.evaluation.metrics import METRICS
 from widebench.studies.published import published
 from widebench.studies.wide import design as wide
-from widebench.studies.wide.claims import judge
+from widebench.studies.wide.claims import judge, literal_times
 from widebench.studies.wide.results import WideResults
 
 RANKS = published("wide_table4").set_index(["reducer", "classifier"])["average_rank"]
@@ -37,9 +39,10 @@ def scores():
     return frame
 
 
-def verdicts(scores, timed=True):
+def verdicts(scores, timed=True, second_test=None):
     results = WideResults(scores)
-    return {claim.id: claim.verdict for claim in judge(results, results if timed else None)}
+    vars(results)["hierarchical"] = second_test or {}  # in place of seconds of sampling
+    return {claim.id: claim.verdict for claim in judge(results, literal_times(results) if timed else None)}
 
 
 def test_scores_that_obey_the_paper_replicate_it(scores):
@@ -65,11 +68,34 @@ def test_each_claim_can_fall(scores, cells, column, value, fallen):
     assert {id for id, verdict in verdicts(scores).items() if verdict == "not replicated"} == fallen
 
 
-def test_what_did_not_run_is_inconclusive(scores):
+def test_what_ran_in_part_is_inconclusive_and_what_did_not_run_is_not_tested(scores):
     found = verdicts(scores[scores["reducer"].isin(["none", "mmc", "pca"])], timed=False)
-    assert set(found.values()) == {"inconclusive"}
+    assert {id for id in found if found[id] != "inconclusive"} == {"W5", "W7"}
+    assert found["W5"] == found["W7"] == "not tested"
 
 
 def test_a_failed_fold_of_a_finalist_leaves_w5_open(scores):
     scores.loc[scores.query(FR).index[0], list(METRICS)] = np.nan
-    assert verdicts(scores)["W5"] == "inconclusive"
+    assert verdicts(scores)["W5"] == "not tested"
+
+
+@pytest.mark.parametrize(
+    ("on_mcc", "expected"),
+    [((0, 0, 1), "replicated"), ((0.1, 0.3, 0.6), "inconclusive"), ((1, 0, 0), "not replicated")],
+)
+def test_w5_must_stand_by_the_hierarchical_test_too(scores, on_mcc, expected):
+    second = WideResults(scores).finalists | {"mcc": Comparison(*FINALIST_NAMES, "hierarchical", *on_mcc)}
+    assert verdicts(scores, second_test=second)["W5"] == expected
+
+
+@pytest.mark.parametrize(
+    ("mmc", "expected"), [((7, 9), "replicated"), ((5, 9), "inconclusive"), ((1, 3), "not replicated")]
+)
+def test_w7_is_decided_only_where_the_ranges_part(scores, mmc, expected):
+    times = pd.DataFrame(
+        [("fscore", "literal", 1, 1), ("mmc", "extrapolated", *mmc), ("svmrfe", "sampled steps", 4, 6)],
+        columns=["method", "how", "least_seconds", "most_seconds"],
+    )
+    claim = judge(WideResults(scores.query(FR)), times)[-1]
+    assert claim.verdict == expected
+    assert f"{mmc[0]} to {mmc[1]} with MMC (extrapolated)" in claim.evidence

@@ -58,6 +58,8 @@ def replicate(
     width: int | None = None,
     max_features: int | None = None,
     full_grid: bool = False,
+    table4_repeats: int | None = None,
+    time_r: bool = False,
     time_limit: float = R_TIME_LIMIT,
     seed: int = 0,
     jobs: int = -1,
@@ -75,7 +77,7 @@ def replicate(
     reducers, classifiers : str, estimator, list or dict, optional
         Ids, chains such as ``"svmrfe+mmc"``, estimators, ``"file.py:Name"`` or ``"file.R"``. A dict names
         them. A list with none of the paper's methods is ranked against the whole paper.
-    engine : {"native", "r", "both"}
+    engine : {"native", "r", "both", "r-fast"}
     variant : {"rdimtools", "textbook"}
         The reducers as R computes them, or as published.
     repeats : int
@@ -84,6 +86,10 @@ def replicate(
         A built-in reducer's output columns; how many of the first input columns to use.
     full_grid : bool
         All seven resampling strategies for every pair, not for the finalists alone.
+    table4_repeats : int, optional
+        With ``"r-fast"``: the finalists run on every repeat, and the rest of Table 4 on this many.
+    time_r : bool
+        Also time literal R over a ladder of widths, to judge the claim about its speed.
     time_limit : float
         Seconds for one call to R.
     seed, jobs, scheduler
@@ -104,12 +110,14 @@ def replicate(
         *(tasks, reducers, classifiers, engine, variant, seed, repeats, width, max_features, full_grid),
         time_limit=time_limit,
         positive=positive,
+        table4_repeats=table4_repeats,
+        time_r=time_r,
     )
     table = own_table(data, target, labels, groups)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
         page = run_replicate(settings, Path(folder), Execution(jobs, scheduler), table, inputs=[data, labels])
         scores = scores_table(scored(read_run(Path(folder))))
-    tables = {each.name: each.frame for each in page.tables}
+    tables = {each.name: each.data for each in page.tables}
     challengers = tables.get("challengers", pd.DataFrame(columns=COLUMNS))
     return ReplicateResult(
         challengers, tables["claims"], tables["ranks"], tables["bayes"], scores, tables, list(page.answer)

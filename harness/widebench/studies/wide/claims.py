@@ -3,7 +3,8 @@
 A claim about ranks is judged on the ranks, as the paper does, and only when every rival ran.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,9 @@ from widebench.evaluation import bayes
 from widebench.evaluation.metrics import METRIC_LABELS, METRICS
 from widebench.evaluation.ranks import spearman
 from widebench.methods import NONE, label
-from widebench.studies.claims import Claim, verdict
+from widebench.studies.claims import NOT_TESTED, Claim, verdict
 from widebench.studies.published import published
-from widebench.studies.wide.design import STRATEGIES
+from widebench.studies.wide.design import REPEATS, STRATEGIES
 from widebench.studies.wide.results import PAIR, STRATEGY, WideResults, finalist_label
 
 STATEMENTS = {
@@ -29,127 +30,196 @@ STATEMENTS = {
 }
 ALIKE = 0.9  # the least Spearman correlation of two rankings that are "alike"
 SECONDS = 60  # the most that "takes seconds" allows for a task
+_NO_DIFFERENCE = ("auc", "gmean")  # as W5 has it
 
-Part = tuple[bool | None, str]
+
+class Support(NamedTuple):
+    """Whether each part of a claim holds (None: undecided), and why. No parts: it was not tested."""
+
+    parts: list[bool | None]
+    sentence: str
 
 
-def _place(results: WideResults, classifier: str, reducer: str, claimed: int) -> list[Part]:
+def _listed(words: Iterable[str], last: str = "and") -> str:
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def _place(results: WideResults, classifier: str, reducer: str, claimed: int) -> Support:
     ranks = results.table4().set_index(PAIR)["average_rank"]
     name = finalist_label(reducer, classifier)
     if (classifier, reducer) not in ranks.index:
-        return [(None, f"{name} did not run")]
+        return Support([], f"{name} did not run")
     own = ranks[classifier, reducer]
     place = 1 + int((ranks < own).sum())
-    leaders = ", ".join(f"{finalist_label(r, c)} {rank:.2f}" for (c, r), rank in ranks.head(3).items())
     complete = len(ranks) == len(published("wide_table4"))
-    evidence = f"{name} is in place {place} of the {len(ranks)} that ran, at average rank {own:.2f}"
-    return [(place == claimed if complete else None, f"{evidence} (first: {leaders})")]
+    sentence = f"{name} is in place {place} of the {len(ranks)} that were ranked, at average rank {own:.2f}"
+    if len(rivals := ranks.drop((classifier, reducer))):
+        rival_classifier, rival_reducer = rivals.idxmin()
+        sentence += f"; the best other pair is {finalist_label(rival_reducer, rival_classifier)}"
+        sentence += f", at {rivals.min():.2f}"
+    return Support([place == claimed if complete else None], sentence)
 
 
-def _best_reducers(results: WideResults) -> list[Part]:
-    ours, parts = results.table5(), list[Part]()
+def _best_reducers(results: WideResults) -> Support:
+    ours, parts, held, fallen = results.table5(), list[bool | None](), [], []
     for classifier, theirs in published("wide_table5").groupby("classifier"):
         claimed = theirs.set_index("reducer")["average_rank"].idxmin()
         ranks = ours[ours["classifier"] == classifier].set_index("reducer")["average_rank"]
-        if len(ranks) < len(theirs):
-            parts.append((None, f"{label(classifier)}: {len(ranks)} of {len(theirs)} reducers ran"))
-            continue
-        holds = ranks[claimed] == ranks.min()
-        against = "" if holds else f", not {label(claimed)} ({ranks[claimed]:.2f})"
-        best = claimed if holds else ranks.idxmin()
-        parts.append((holds, f"{label(classifier)}: {label(best)} ({ranks.min():.2f}){against}"))
-    return parts
+        if claimed not in ranks.index or len(ranks) < 2:
+            parts.append(None)
+        elif ranks[claimed] == ranks.min():
+            parts.append(True if len(ranks) == len(theirs) else None)
+            held.append(label(classifier))
+        else:
+            parts.append(False if len(ranks) == len(theirs) else None)
+            fallen.append(
+                f"for {label(classifier)} the best is {label(ranks.idxmin())}, at average rank "
+                f"{ranks.min():.2f} against {ranks[claimed]:.2f} for {label(claimed)}"
+            )
+    if not (held or fallen):
+        return Support([], "no classifier followed both its claimed reducer and another")
+    clauses = [f"the claimed reducer is best for {_listed(held)}"] if held else []
+    ran = f"{ours['reducer'].nunique()} of the {published('wide_table5')['reducer'].nunique()} reducers"
+    scope = [f"{ran} and {len(held) + len(fallen)} of the classifiers were ranked"] if None in parts else []
+    return Support(parts, "; ".join([*clauses, *fallen, *scope]))
 
 
 def _strategy_name(strategy: tuple[str, str]) -> str:
     before, after = strategy
-    return f"{label(before)} before" if before != NONE else f"{label(after)} after" if after != NONE else NONE
+    if before == after == NONE:
+        return "no resampling"
+    return f"{label(before)} first" if before != NONE else f"{label(after)} last"
 
 
-def _resampling(results: WideResults) -> list[Part]:
-    table, parts = results.table6(), list[Part]()
+def _resampling(results: WideResults) -> Support:
+    table, parts, clauses = results.table6(), list[bool | None](), []
     for name, claimed in (("MMC + KNN", [(NONE, NONE)]), ("SVM-RFE + SVM-G", [("ros", NONE), (NONE, "ros")])):
         ranks = table[table["configuration"] == name].set_index(STRATEGY)["average_rank"]
         if len(ranks) < len(STRATEGIES):
-            parts.append((None, f"{name} did not run"))
+            parts.append(None)
+            clauses.append(f"{name} did not run with all seven strategies")
             continue
-        ends = (
-            ("best", ranks.loc[claimed].idxmin(), ranks.idxmin()),
-            ("worst", ("rus", NONE), ranks.idxmax()),
-        )
-        for end, expected, found in ends:
-            holds = ranks[expected] == ranks[found]
+        ends, said = {"best": (ranks.loc[claimed].idxmin(), ranks.idxmin())}, []
+        ends["worst"] = (("rus", NONE), ranks.idxmax())
+        for end, (expected, found) in ends.items():
+            parts.append(holds := ranks[expected] == ranks[found])
             against = "" if holds else f", not {_strategy_name(expected)} ({ranks[expected]:.2f})"
             shown = _strategy_name(expected if holds else found)
-            parts.append((holds, f"{end} for {name} is {shown} ({ranks[found]:.2f}){against}"))
-    return parts
+            said.append(f"{end} with {shown} (average rank {ranks[found]:.2f}){against}")
+        clauses.append(f"{name} does {_listed(said)}")
+    return Support(parts if any(part is not None for part in parts) else [], "; ".join(clauses))
 
 
-def finalist_parts(tests: Mapping[str, bayes.Comparison]) -> list[Part]:
-    """W5, metric by metric."""
-    parts = list[Part]()
-    for metric, test in tests.items():
-        holds: bool | None
-        if metric in ("auc", "gmean"):
-            holds = test.outcome not in (test.first, test.second)
-        else:
-            holds = None if test.outcome == bayes.INCONCLUSIVE else test.outcome == test.second
-        figures = f"FS {test.p_first:.2f}, equivalent {test.p_equivalent:.2f}, FR {test.p_second:.2f}"
-        parts.append((holds, f"{METRIC_LABELS[metric]}: {figures}"))
-    return parts or [(None, "the two finalists did not both run on every fold")]
+def finalist_parts(tests: Mapping[str, bayes.Comparison]) -> list[bool | None]:
+    """W5 by one kind of test, metric by metric."""
+    return [
+        test.outcome not in (test.first, test.second)
+        if metric in _NO_DIFFERENCE
+        else (None if test.outcome == bayes.INCONCLUSIVE else test.outcome == test.second)
+        for metric, test in tests.items()
+    ]
 
 
-def _metrics_alike(results: WideResults) -> list[Part]:
+def _finalists(results: WideResults) -> Support:
+    """The paper does not name its test, so the claim must stand by both."""
+    kinds = [tests for tests in (results.finalists, results.hierarchical) if tests]
+    if not kinds:
+        return Support([], "the two finalists did not both run on every fold")
+    claimed = [metric for metric in METRICS if metric not in _NO_DIFFERENCE]
+    figures = ", and ".join(
+        f"{_listed(f'{tests[metric].p_second:.2f}' for metric in claimed)} by the {tests['mcc'].test} test"
+        for tests in kinds
+    )
+
+    def called(metrics: Iterable[str], side: str) -> list[str]:
+        return [
+            METRIC_LABELS[metric]
+            for metric in metrics
+            if any(tests[metric].outcome == getattr(tests[metric], side) for tests in kinds)
+        ]
+
+    for_fs, for_fr = called(METRICS, "first"), called(_NO_DIFFERENCE, "second")
+    clauses = [
+        f"FR is better on {_listed(map(METRIC_LABELS.__getitem__, claimed))} with probability {figures}, "
+        f"where {bayes.DECISIVE} would decide",
+        f"FS wins on {_listed(for_fs) if for_fs else 'no metric'}",
+        f"FR wins on {_listed(for_fr) if for_fr else 'neither AUC nor G-mean'}",
+    ]
+    return Support([part for tests in kinds for part in finalist_parts(tests)], "; ".join(clauses))
+
+
+def _metrics_alike(results: WideResults) -> Support:
     ranks = {metric: results.table4(metric).set_index(PAIR)["average_rank"] for metric in METRICS}
     mcc = ranks.pop("mcc")
     correlations = {metric: spearman(mcc, other) for metric, other in ranks.items()}
     if len(mcc) < 3 or np.isnan(list(correlations.values())).any():
-        return [(None, "too few distinct pairs ran to correlate their ranks")]
+        return Support([], "too few distinct pairs ran to correlate their ranks")
     complete = len(mcc) == len(published("wide_table4"))
-    return [
-        *(
-            (rho >= ALIKE if complete else None, f"{METRIC_LABELS[m]} {rho:.3f}")
-            for m, rho in correlations.items()
-        ),
-        (True, f"Spearman correlations with MCC's ranks of {len(mcc)} pairs, where {ALIKE} counts as alike"),
-    ]
+    figures = _listed(f"{rho:.3f} for {METRIC_LABELS[metric]}" for metric, rho in correlations.items())
+    return Support(
+        [rho >= ALIKE if complete else None for rho in correlations.values()],
+        f"the Spearman correlation with MCC's ranks of {len(mcc)} pairs is {figures}, where {ALIKE} counts "
+        "as alike",
+    )
 
 
-def _speed(r_at_full_width: WideResults | None) -> list[Part]:
-    timed = pd.Series(dtype=float) if r_at_full_width is None else r_at_full_width.seconds()
-    seconds = timed.reindex(["fscore", "mmc", "svmrfe"])
-    if r_at_full_width is None or seconds.isna().any():
-        return [(None, "needs R's times for FSCORE, MMC and SVM-RFE at full width (--engine r)")]
-    holds = seconds["fscore"] < SECONDS and seconds["mmc"] > seconds["svmrfe"]
-    times = ", ".join(f"{label(id)} {value:.1f} s" for id, value in seconds.items())
+def _speed(times: pd.DataFrame | None, on_every_task: bool) -> Support:
+    """``times`` has each method's least and most seconds for a task, and how they were found."""
+    if times is None or times.isna().any(axis=None):
+        return Support([], "it needs R's times on the paper's tasks at full width, which --time-r measures")
+    fscore, mmc, svmrfe = (times.set_index("method").loc[id] for id in ("fscore", "mmc", "svmrfe"))
+    slower = None
+    if mmc["least_seconds"] > svmrfe["most_seconds"]:
+        slower = True
     # MMC's time grows faster with width than SVM-RFE's, so a few narrow tasks cannot refute the average.
-    decided = holds or len(r_at_full_width.tasks) == len(TASK_NAMES)
-    return [
-        (holds if decided else None, f"R's time per task, over {', '.join(r_at_full_width.tasks)}: {times}")
-    ]
+    elif mmc["most_seconds"] < svmrfe["least_seconds"] and on_every_task:
+        slower = False
+
+    def said(row: pd.Series) -> str:
+        ends = dict.fromkeys(f"{float(f'{end:.2g}'):,g}" for end in row[["least_seconds", "most_seconds"]])
+        return f"{' to '.join(ends)} with {label(str(row.name))} ({row['how']})"
+
+    return Support(
+        [fscore["most_seconds"] < SECONDS, slower],
+        f"R's CPU seconds for the folds of an average task are {_listed(map(said, (fscore, mmc, svmrfe)))}",
+    )
+
+
+def literal_times(in_r: WideResults) -> pd.DataFrame:
+    """The times that ``judge`` takes, from a run of the R engine."""
+    seconds = in_r.seconds().reindex(["fscore", "mmc", "svmrfe"])
+    table = pd.DataFrame({"how": "literal", "least_seconds": seconds, "most_seconds": seconds})
+    return table.rename_axis("method").reset_index()
 
 
 def judge(
-    results: WideResults, in_r: WideResults | None, max_features: int | None = None, table: str | None = None
+    results: WideResults,
+    r_times: pd.DataFrame | None,
+    max_features: int | None = None,
+    table: str | None = None,
 ) -> list[Claim]:
     """The verdicts of one run. Where it is smaller than the paper's, or on a ``table``, each one says so."""
-    limits = []
+    limits, on_every_task = [], len(results.tasks) == len(TASK_NAMES)
     if table:
         limits.append(f"on {table}, not on the paper's tasks")
-    elif len(results.tasks) < len(TASK_NAMES):
+    elif not on_every_task:
         limits.append(f"on only {len(results.tasks)} of the {len(TASK_NAMES)} tasks")
     if max_features:
         limits.append(f"on only the first {max_features} columns")
-    parts = {
+    found = {
         "W1": _place(results, "knn", "mmc", 1),
         "W2": _place(results, "svmg", NONE, 2),
         "W3": _best_reducers(results),
         "W4": _resampling(results),
-        "W5": finalist_parts(results.finalists),
+        "W5": _finalists(results),
         "W6": _metrics_alike(results),
-        "W7": _speed(None if max_features or table else in_r),
+        "W7": _speed(None if max_features or table else r_times, on_every_task),
     }
-    return [
-        Claim(id, verdict(holds for holds, _ in found), "; ".join([*(text for _, text in found), *limits]))
-        for id, found in parts.items()
-    ]
+    claims = []
+    for id, (parts, text) in found.items():
+        repeats = (results.of_finalists if id == "W5" else results.scores)["repeat"].nunique()
+        fewer = [f"on only {repeats} of the {REPEATS} repeats"] * (repeats < REPEATS and id != "W7")
+        evidence = "; ".join([text[0].upper() + text[1:], *(fewer if parts else []), *limits])
+        claims.append(Claim(id, verdict(parts) if parts else NOT_TESTED, evidence))
+    return claims

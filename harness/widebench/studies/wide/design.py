@@ -13,6 +13,7 @@ REDUCERS = (
     *(NONE, "pca", "lpe", "pflpp", "rndproj", "fscore", "lsls", "lfda", "mmc", "save", "slpe"),
     *("mds", "mmds", "lle", "npe", "lea", "sne", "autoencoder", "svmrfe"),
 )
+REPEATS = 5  # of 2-fold cross-validation
 RESAMPLERS = ("ros", "rus", "smote")
 CLASSIFIERS = ("knn", "svmg", "c45", "rf", "nbayes")
 SWARMS = ("pso", "abc", "iwo", "ba", "gwo")  # the second study's selectors, which may run here by themselves

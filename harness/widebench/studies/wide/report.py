@@ -7,25 +7,53 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from widebench.evaluation import bayes
-from widebench.evaluation.finalists import bayes_table, finalist_scores
+from widebench.evaluation.finalists import bayes_table, compare_finalists, finalist_scores
+from widebench.evaluation.hierarchical import LEAST_EFFECTIVE_DRAWS, MOST_R_HAT
 from widebench.evaluation.metrics import METRIC_LABELS, METRICS
 from widebench.evaluation.ranks import CONFIGURATION, spearman
 from widebench.methods import NONE, label
 from widebench.parity.subjects import SUBJECTS
 from widebench.report.charts import MARKERS, heat_map, new_figure, rank_scatter, simplex
 from widebench.report.page import Block, Chart, Section, Table, Text
-from widebench.studies.claims import Claim
+from widebench.studies.claims import INCONCLUSIVE, NOT_REPLICATED, NOT_TESTED, REPLICATED, Claim
 from widebench.studies.published import published
 from widebench.studies.wide.claims import STATEMENTS
+from widebench.studies.wide.design import REPEATS
 from widebench.studies.wide.results import PAIR, STRATEGY, WideResults
 
 _INFERRED = (
     "The paper leaves these open. Folds are stratified. With n training rows, linear reducers are fitted at "
     "full width and cut to n columns, nonlinear ones and the autoencoder get n − 1, and SVM-RFE keeps n; "
     "--width replaces all three. ROS appends minority rows and RUS drops majority rows. SMOTE leaves the "
-    "majority whole. The SVM's γ is 1e-7; with the printed 1e7 it predicts one class. The Bayesian test is "
-    "the signed-rank test on each task's mean score, or the correlated t test if there is one task."
+    "majority whole. The SVM's γ is 1e-7; with the printed 1e7 it predicts one class. The Bayesian tests are "
+    "the signed-rank test on each task's mean score and the hierarchical test on every fold's, or the "
+    "correlated t test if there is one task."
 )
+_PAPER = "Ramos-Pérez et al. (2024, Information 15(4), 223)"
+
+
+def claims_answer(claims: Sequence[Claim]) -> str:
+    """How many claims held, and which did not."""
+    held = sum(claim.verdict == REPLICATED for claim in claims)
+    sentences = [f"{held} of the {len(claims)} claims of {_PAPER} held in this run."]
+    for outcome in (NOT_REPLICATED, INCONCLUSIVE, NOT_TESTED):
+        if ids := [claim.id for claim in claims if claim.verdict == outcome]:
+            sentences.append(f"{outcome.capitalize()}: {', '.join(ids)}.")
+    return " ".join(sentences)
+
+
+def caveat_answer(as_published: pd.DataFrame) -> list[str]:
+    """What becomes of the headline with MMC as published, from the finalists' cells."""
+    if (pair := finalist_scores(as_published, "mcc")).empty:
+        return []
+    test, (fs, fr) = compare_finalists(pair), pair.mean()
+    outcome = {test.first: "the paper's headline reverses", test.second: "the paper's headline stands"}
+    fate = outcome.get(test.outcome, "neither side wins")
+    return [
+        "These figures are for the reducers as the R package Rdimtools computes them, which is not as they "
+        f"were published. With the port of MMC as published, {fate}: FR's mean MCC is {fr:.3f} against "
+        f"FS's {fs:.3f}, and FS is better with probability {test.p_first:.2f}."
+    ]
 
 
 def finalist_answer(results: WideResults) -> list[str]:
@@ -39,12 +67,20 @@ def finalist_answer(results: WideResults) -> list[str]:
         bayes.EQUIVALENT: "No, they are practically equivalent",
         bayes.INCONCLUSIVE: "Inconclusive",
     }
-    fs, fr = finalist_scores(results.scores, "mcc").mean()
+    fs, fr = finalist_scores(results.of_finalists, "mcc").mean()
+    second_opinion = ""
+    if sampled := results.hierarchical.get("mcc"):
+        second_opinion = (
+            f" The hierarchical test gives {sampled.p_second:.2f}, {sampled.p_first:.2f} and "
+            f"{sampled.p_equivalent:.2f}{'' if sampled.converged else ', but has not converged'}."
+        )
+    repeats = results.of_finalists["repeat"].nunique()
+    fewer = f" This rests on {repeats} of the paper's {REPEATS} repeats." if repeats < REPEATS else ""
     return [
-        f"Does feature reduction (FR) beat feature selection (FS) on MCC? {answers[test.outcome]}.",
+        f"Does feature reduction (FR) beat feature selection (FS) on MCC? {answers[test.outcome]}.{fewer}",
         f"{test.second} (FR, mean MCC {fr:.3f}) is better with probability {test.p_second:.2f}, {test.first} "
         f"(FS, {fs:.3f}) with {test.p_first:.2f}, and they are within {bayes.ROPE} of each other with "
-        f"{test.p_equivalent:.2f}. A result is called at {bayes.DECISIVE}.",
+        f"{test.p_equivalent:.2f}.{second_opinion} A result is called at {bayes.DECISIVE}.",
     ]
 
 
@@ -65,19 +101,36 @@ def agreement_answer(results: WideResults) -> list[str]:
 
 
 def claims_section(claims: Sequence[Claim], headline: bool) -> Section:
-    shown = len(claims) if headline else 0
-    table = Table("claims", pd.DataFrame(claims), "The verdict on each claim.", headline=shown)
-    return Section("The paper's claims", [*(Text(f"{id}. {text}") for id, text in STATEMENTS.items()), table])
+    found = pd.DataFrame(claims).assign(statement=lambda table: table["id"].map(STATEMENTS))
+    # Programs that read claims.csv know three verdicts, so the fourth has a column of its own there.
+    saved = found.assign(result=found["verdict"]).replace({"verdict": {NOT_TESTED: INCONCLUSIVE}})
+    shown = found[["id", "statement", "verdict", "evidence"]]
+    table = Table("claims", shown, "The verdict on each claim.", (), len(claims) * headline, saved=saved)
+    return Section("The paper's claims", [table])
 
 
-def finalists_section(results: WideResults) -> Section:
+def finalists_section(results: WideResults, headline: bool = True) -> Section:
     caption = f"FS against FR: posterior probabilities, where a difference under {bayes.ROPE} is none."
     blocks: list[Block] = [
-        Table("bayes", bayes_table(results.finalists), caption, ["metric"], len(results.finalists))
+        Table("bayes", bayes_table(results.finalists), caption, ["metric"], len(results.finalists) * headline)
     ]
+    if sampled := results.hierarchical:
+        table = bayes_table(dict(sampled)).assign(
+            r_hat=[test.r_hat for test in sampled.values()],
+            effective_draws=[round(test.effective_draws) for test in sampled.values()],
+            converged=[test.converged for test in sampled.values()],
+        )
+        caption = (
+            "The same by the hierarchical test of Corani et al. (2017), with baycomp's default priors. It "
+            f"has converged if R-hat, which compares the sampler's chains, is at most {MOST_R_HAT}, with at "
+            f"least {LEAST_EFFECTIVE_DRAWS} effective draws. Otherwise it calls no result."
+        )
+        blocks.append(Table("bayes_hierarchical", table, caption, ["metric"], headers={"r_hat": "R-hat"}))
     if results.finalists:
         figure = simplex({METRIC_LABELS[metric]: test for metric, test in results.finalists.items()})
-        caption = "Figure 2. Each point is one draw from the posterior; it counts for the nearest corner."
+        caption = (
+            "Figure 2. Each point is one draw from the signed-rank test; it counts for the nearest corner."
+        )
         blocks.append(Chart("figure2", figure, caption))
     return Section("FR against FS", blocks)
 
@@ -98,7 +151,10 @@ def _rank_tables(results: WideResults, metric: str) -> list[Block]:
 
 def ranks_section(results: WideResults) -> Section:
     everything = results.all_ranks()
-    caption = "Every configuration of this run, ranked together by MCC, with its mean scores."
+    caption = (
+        "Configurations with and without resampling, ranked together by MCC, with their mean scores. Table 4 "
+        "ranks only the pairs without resampling, so its ranks are lower."
+    )
     blocks = [Table("ranks", everything, caption, CONFIGURATION, headline=5), *_rank_tables(results, "mcc")]
     plain = everything[(everything[STRATEGY] == NONE).all(axis=1)]
     grid = plain.pivot(index="reducer", columns="classifier", values="mcc")

@@ -6,7 +6,8 @@ from functools import cached_property
 import pandas as pd
 
 from widebench.evaluation.bayes import Comparison
-from widebench.evaluation.finalists import finalist_tests
+from widebench.evaluation.finalists import FINALIST_NAMES, finalist_scores, finalist_tests
+from widebench.evaluation.hierarchical import SampledComparison, hierarchical
 from widebench.evaluation.metrics import METRICS
 from widebench.evaluation.protocol import Configuration
 from widebench.evaluation.ranks import average_ranks, task_means
@@ -36,8 +37,11 @@ def _beside(ranks: pd.DataFrame, table: pd.DataFrame, keys: list[str], metric: s
 
 @dataclass(frozen=True, eq=False)
 class WideResults:
+    """``more_folds`` holds the finalists' cells, where they ran on more folds than those that are ranked."""
+
     scores: pd.DataFrame
     on_own_table: bool = False
+    more_folds: pd.DataFrame | None = None
 
     @cached_property
     def means(self) -> dict[str, pd.DataFrame]:
@@ -101,4 +105,18 @@ class WideResults:
     @cached_property
     def finalists(self) -> dict[str, Comparison]:
         """FS against FR on each metric."""
-        return finalist_tests(self.scores)
+        return finalist_tests(self.of_finalists)
+
+    @property
+    def of_finalists(self) -> pd.DataFrame:
+        return self.scores if self.more_folds is None else self.more_folds
+
+    @cached_property
+    def hierarchical(self) -> dict[str, SampledComparison]:
+        """The same by the hierarchical test, which needs two tasks."""
+        tests = {}
+        for metric in self.finalists if len(self.tasks) > 1 else ():
+            pair = finalist_scores(self.of_finalists, metric)
+            fs, fr = (pair[name].unstack(["repeat", "fold"]) for name in FINALIST_NAMES)
+            tests[metric] = hierarchical(fs, fr, FINALIST_NAMES, len(fs.columns.unique("repeat")))
+        return tests

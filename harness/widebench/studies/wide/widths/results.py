@@ -28,7 +28,7 @@ def width_tests(records: Sequence[Record]) -> pd.DataFrame:
             for metric in METRICS
         }
         tests = {metric: compare_finalists(pair) for metric, pair in pairs.items()}
-        w5 = verdict(holds for holds, _ in finalist_parts(tests))
+        w5 = verdict(finalist_parts(tests))
         table += [
             {
                 "keep": width,
