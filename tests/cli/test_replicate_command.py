@@ -87,7 +87,7 @@ def test_widths_over_seeds(cli, tmp_path):
         (["--engine", "r", "--reducers", "pso"], "PSO has no R original"),
         (["--engine", "r-fast", "--reducers", "pso"], "PSO has no R original"),
         (["--table4-repeats", 1], "needs --engine r-fast"),
-        (["--time-r"], "--time-r needs at least 72 columns"),
+        (["--time-r"], "--time-r needs at least 96 columns"),
         (["--jobs", 0], "--jobs must be at least 1"),
     ],
 )

@@ -24,7 +24,7 @@ TIMED = ("fscore", "mmc", "svmrfe")
 LITERAL, BY_STEPS, EXTRAPOLATED = "literal", "sampled steps", "extrapolated"
 STEPS = 25
 _WIDEST_CHECK = 6000  # TOX-171 has 5,748 columns, on which MMC takes minutes; on 12,600 it takes an hour
-_RUNGS = (24, 12, 6, 3)  # the checked width, divided by these
+_RUNGS = (32, 16, 8, 4)  # the checked width, divided by these
 _FITTED_RUNGS = 3  # the widest, as fixed costs flatten the narrowest
 
 
