@@ -3,7 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_selection import SelectKBest
 
+import widebench
 from widebench.data.task import Task
 from widebench.evaluation.catalogue import Catalogue
 from widebench.evaluation.protocol import Configuration, Protocol
@@ -43,6 +45,22 @@ def test_each_method_takes_its_route_and_says_so(cli, tmp_path):
 
     cli(*FAST, *methods, *folds, "--out", tmp_path)
     assert json.loads((tmp_path / "run.json").read_text())["units_computed"] == 0
+
+
+@pytest.mark.r
+def test_another_name_hides_neither_a_shortcut_nor_python():
+    result = widebench.replicate(
+        tasks="Colon",
+        reducers={"mmc": "mmc", "mine": "lpe", "best": SelectKBest()},
+        classifiers="knn",
+        **{"engine": "r-fast", "max_features": 130, "repeats": 1, "table4_repeats": 1, "jobs": 1},
+    )
+    found = result.ranks.set_index("reducer")[["route", "determined"]]
+    assert found.T.to_dict("list") == {
+        "mmc": ["rotated", True],
+        "mine": ["rotated", False],
+        "best": ["not in R", True],
+    }
 
 
 @pytest.mark.r

@@ -238,7 +238,7 @@ def publish(stored: StoredRun, out: Path) -> Page:
     scores = routed.scores if routed else scored(stored)
     write_csv(scores_table(scores), out / "scores.csv")
     by_engine = {engine: WideResults(part, bool(table)) for engine, part in scores.groupby("engine")}
-    results = RoutedResults.of(routed) if routed else next(iter(by_engine.values()))
+    results = RoutedResults(routed) if routed else next(iter(by_engine.values()))
     r_times, timings_sections = _r_times(stored, by_engine.get("r"))
     claims = judge(results, r_times, settings["max_features"], table)
     as_published = stored.records(_AS_PUBLISHED)

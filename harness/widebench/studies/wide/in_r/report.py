@@ -11,8 +11,10 @@ from widebench.methods import label
 from widebench.parity.engines import finalists_side_by_side, ranks_side_by_side
 from widebench.report.charts import MARKERS, PALETTE, new_figure, rank_scatter
 from widebench.report.page import Block, Chart, Section, Table, Text
+from widebench.studies.published import published
 from widebench.studies.wide.in_r import routes, timing
 from widebench.studies.wide.in_r.results import RoutedRun
+from widebench.studies.wide.results import PAIR
 
 _MOST_NAMED = 6
 _ROUTES = (
@@ -71,9 +73,8 @@ def engines_answer(run: RoutedRun) -> list[str]:
 
 
 def _ranks(run: RoutedRun) -> pd.DataFrame:
-    marks = run.scores.query("resample_before == resample_after")  # which they are only if both are none
-    marks = marks[["classifier", "reducer", "route", "determined"]].drop_duplicates()
-    return ranks_side_by_side(run.ranked(run.both)).merge(marks)
+    """Of Table 4's pairs, those that both engines finished."""
+    return run.marked(ranks_side_by_side(run.ranked(run.both).merge(published("wide_table4")[PAIR])))
 
 
 def routes_section(run: RoutedRun) -> Section:
@@ -105,7 +106,7 @@ def engines_section(run: RoutedRun) -> Section:
         Table(
             "engine_ranks",
             ranks,
-            "Average MCC rank in each engine, among the pairs that both finished on every fold. 1 is best.",
+            "Average MCC rank in each engine, among the pairs of Table 4 that both finished. 1 is best.",
             ["classifier", "reducer"],
             folded=True,
         ),

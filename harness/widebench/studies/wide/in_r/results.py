@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import pandas as pd
 
@@ -45,26 +44,36 @@ def audits(records: Sequence[Record]) -> Audit:
     return Audit.total(distinct.values())
 
 
-def _with_determined(table: pd.DataFrame) -> pd.DataFrame:
-    named = table.reindex(columns=CONFIGURATION, fill_value=NONE).itertuples(index=False)
-    determined = [routes.is_determined(Configuration(*names)) for names in named]
-    return table.assign(determined=pd.Series(determined, table.index, bool))
-
-
 @dataclass(frozen=True, eq=False)
 class RoutedRun:
     stored: StoredRun
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """R's cells, each with its reducer's route and whether its predictions are determined."""
-        scores = score_cells(cells(self.stored.records(routes.FAST)))
-        route_of = self.routes.set_index("method")["route"]
-        named = {
-            name: "+".join(route_of.get(link.partition("@")[0], routes.LITERAL) for link in name.split("+"))
-            for name in set(scores["reducer"])
-        }
-        return _with_determined(scores.assign(route=scores["reducer"].map(named)))
+        return self.marked(score_cells(cells(self.stored.records(routes.FAST))))
+
+    @cached_property
+    def _steps(self) -> dict[Configuration, set[tuple[str, str]]]:
+        """The methods of each configuration, whatever a user has named it, with the routes that they took."""
+        steps = defaultdict(set)
+        for spec, result in self.stored.records(routes.FAST):
+            configuration = Configuration(spec["resample_before"], spec["reducer"], *spec["followers"][0])
+            steps[configuration].update(result["routes"].items())
+        return steps
+
+    def marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of configurations, with each one's shortcuts and whether its predictions are determined."""
+        marks = {}
+        for configuration, steps in self._steps.items():
+            sampled = self.stored.saved("sampled")
+            taken = {routes.SAMPLED if name in sampled else route for name, route in steps} - {routes.LITERAL}
+            determined = routes.is_determined(configuration, {name for name, _ in steps})
+            marks[configuration] = (", ".join(sorted(taken)) or routes.LITERAL, determined)
+        named = table.reindex(columns=CONFIGURATION, fill_value=NONE).itertuples(index=False)
+        found = pd.DataFrame(
+            [marks[Configuration(*row)] for row in named], table.index, ["route", "determined"]
+        )
+        return table.join(found.astype({"determined": bool}))
 
     @cached_property
     def both(self) -> pd.DataFrame:
@@ -107,7 +116,7 @@ class RoutedRun:
         left_out = name in self.stored.saved("sampled")
         why = f"{routes.SAMPLES[name].reason}." if left_out else ""
         if not taken:
-            return routes.NOT_RUN, 0, 0, why or "No pipeline of this run has it."
+            return routes.NOT_RUN, 0, 0, why or "No pipeline of this run reached it."
         counts, tasks = Counter(taken.values()), sorted({task for task, _, _ in taken})
         route = next((each for each in counts if each != routes.LITERAL), routes.LITERAL)
         how = [_EXCEPTIONS.get((name, route), _HOW[route])]
@@ -127,7 +136,7 @@ class RoutedRun:
     @cached_property
     def differences(self) -> pd.DataFrame:
         """A row per configuration and fold that both engines finished."""
-        return _with_determined(paired_cells(self.both))
+        return self.marked(paired_cells(self.both))
 
     def agreement(self) -> pd.DataFrame:
         """Each method's mean MCC in both engines, over all its cells, and baycomp's test over the tasks."""
@@ -135,7 +144,8 @@ class RoutedRun:
         paired = self.differences.join(mcc, on=[*CONFIGURATION, *FOLD])
         rows = []
         for name, route in self.routes[["method", "route"]].to_numpy():
-            own = paired[(paired[CONFIGURATION] == name).any(axis=1)]
+            having = [each for each, steps in self._steps.items() if name in dict(steps)]
+            own = paired[paired.set_index(CONFIGURATION).index.isin(having)]
             fixed = own[own["determined"]]
             # Whatever does not reduce is judged where its input is the same in both engines.
             if name in METHODS and METHODS[name].kind != "reducer":
@@ -168,13 +178,9 @@ class RoutedRun:
 class RoutedResults(WideResults):
     """The paper's tables, in which each row also says how it reached R."""
 
-    @classmethod
-    def of(cls, run: RoutedRun) -> Self:
-        return cls(run.ranked(run.scores), bool(run.stored.settings["table"]), run.scores)
-
-    def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
-        route_of = self.scores.groupby("reducer")["route"].first()
-        return _with_determined(table.assign(route=table["reducer"].map(route_of)))
+    def __init__(self, run: RoutedRun) -> None:
+        super().__init__(run.ranked(run.scores), bool(run.stored.settings["table"]), run.scores)
+        self._marked = run.marked
 
     def table4(self, metric: str = "mcc") -> pd.DataFrame:
         return self._marked(super().table4(metric))

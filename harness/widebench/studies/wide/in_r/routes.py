@@ -1,6 +1,6 @@
 """The most literal route to R that is affordable, for each method, and the units that take those routes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -157,16 +157,19 @@ def plan(
     )
 
 
-def is_determined(configuration: Configuration) -> bool:
+def is_determined(configuration: Configuration, methods: Collection[str] = ()) -> bool:
     """Whether the data and the seed fix R's predictions, so that every route and the ports must give them.
 
     The others depend on rounding noise, on the basis within a repeated eigenvalue, or on a column's sign.
+    ``methods`` are its steps' ids, which a user's own name for the configuration may hide.
     """
     before, reducer, after, classifier = configuration
     *earlier, last = (link.partition("@")[0] for link in reducer.split("+"))
     loose = {*ROTATABLE, "npe", "lsls"}
-    if loose.intersection(earlier) or last not in loose:
-        return not loose.intersection(earlier)
+    if loose.intersection([*earlier, *set(methods) - {last}]):
+        return False
+    if last not in loose:
+        return True
     if after == "smote":  # it rescales columns, those of rounding too
         return False
     if last in ("mmc", "pca"):  # their null columns add the same to a row's distance from every training row
