@@ -28,6 +28,7 @@ _GENE_ANNOTATION = re.compile(
     re.I,
 )
 _NOT_A_NAME = re.compile(r"description|title|length|^(chr|chrom|chromosome|start|end|strand)$", re.I)
+_TELLING = re.compile(r"description|title|symbol|name", re.I)
 _FLAG = re.compile(
     r"(\w+[.:] ?)?(is|potential)?[ _.]?(reverse|contaminant|only.identified.by.site)"
     r"|.*decoy(.?(peptide|hit))?",
@@ -115,7 +116,11 @@ def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names
     samples = [j for j in range(len(sheet.names)) if j not in descriptions]
     if not samples:
         raise InputError(f"{sheet.source} has no column of numbers.")
-    turned = sheet.transposed(samples, feature_names)
+    texts = [j for j in descriptions if j != names and wordy[j] and not _FLAG.fullmatch(sheet.names[j])]
+    telling = [j for j in texts if _TELLING.search(sheet.names[j])] or [
+        j for j in texts if not _NOT_A_NAME.search(sheet.names[j])
+    ]
+    turned = sheet.transposed(samples, feature_names, telling[:3])
     turned.turned = True
     turned.flagged = {
         i

@@ -30,7 +30,7 @@ def read_gct(source: str, lines: list[str]) -> Sheet:
             f"{source}, row 2 promises {n_features:,} features and {n_samples:,} samples, but the file "
             f"has {len(sheet):,} and {len(samples):,}."
         )
-    sheet = sheet.transposed(samples, sheet.column(0))
+    sheet = sheet.transposed(samples, sheet.column(0), range(1, first)[:3])
     for number, cells in annotations:
         sheet.annotations[tidy(cells[0])] = _per_sample(source, number, cells[first:], n_samples)
     return sheet

@@ -1,7 +1,7 @@
 """Joining a separate file of labels to the samples."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -29,6 +29,8 @@ from widebench.data.readers.sheet import Sheet
 from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
 
+MOST_FACTS = 200  # columns about the samples
+
 
 @dataclass
 class Joined:
@@ -40,6 +42,7 @@ class Joined:
     id_column: int | None = None
     heading: str | None = None  # of the classes in that file
     declared: bool = False  # the file lists its classes, so none is a misspelling or a missing value
+    facts: dict[str, list[str]] = field(default_factory=dict)  # that file's other columns
 
 
 def join_labels(
@@ -88,7 +91,13 @@ def join_labels(
             "measurements, swap the two: --labels names the sample sheet."
         )
     heading = about.names[target_column]
-    return Joined(sheet, carried(target_column), grouping, id_column, heading, heading in about.declared)
+    others = [
+        j for j in range(len(about.names))[:MOST_FACTS] if j not in (label_ids, target_column, group_column)
+    ]
+    facts = {about.names[j]: carried(j) for j in others if not is_row_number(about.names[j])}
+    return Joined(
+        sheet, carried(target_column), grouping, id_column, heading, heading in about.declared, facts
+    )
 
 
 def _same_file(first: object, second: object) -> bool:

@@ -18,7 +18,7 @@ from widebench.data.readers.columns import (
 from widebench.data.readers.doubts import doubts
 from widebench.data.readers.files import bare_name
 from widebench.data.readers.formats import TableSource, read_sheet
-from widebench.data.readers.join import Joined, join_labels
+from widebench.data.readers.join import MOST_FACTS, Joined, join_labels
 from widebench.data.readers.limits import MIN_SPREAD
 from widebench.data.readers.names import counted, is_blank, key, keys, make_unique, matches, some
 from widebench.data.readers.numbers import Kind
@@ -68,15 +68,38 @@ def read_table(
     target, groups = (None if name is None else str(name) for name in (target, groups))
     if groups and key(groups) == key(target or ""):
         raise InputError(f"--groups and --target both name {groups!r}.")
-    if labels is None:
-        joined, target_column = _own_labels(source, target)
-    else:
-        joined, target_column = join_labels(source, labels, target, groups), None
+    joined, target_column = _joined(source, target, labels, groups)
     name = "table" if isinstance(source, pd.DataFrame) else bare_name(Path(source))
     if not isinstance(source, pd.DataFrame):
         joined.sheet.reading = replace(joined.sheet.reading, file=Path(source).name)
     with saying_what_was_dropped(joined.sheet.notes):
         return _table(name, joined, target_column, groups)
+
+
+def read_classes(
+    source: TableSource, target: str | None, labels: TableSource | pd.Series | None
+) -> tuple[list[str], list[str]]:
+    """Each sample's id and class, which may be blank, as `read_table` would find them."""
+    joined, target_column = _joined(source, None if target is None else str(target), labels, None)
+    return _ids(joined, sample_id_columns(joined.sheet, [target_column]))[0], joined.labels
+
+
+def _joined(
+    source: TableSource, target: str | None, labels: TableSource | pd.Series | None, groups: str | None
+) -> tuple[Joined, int | None]:
+    return (
+        _own_labels(source, target) if labels is None else (join_labels(source, labels, target, groups), None)
+    )
+
+
+def _ids(joined: Joined, id_columns: list[int]) -> tuple[list[str], int | None]:
+    sheet = joined.sheet
+    id_column = joined.id_column if joined.id_column is not None else next(iter(id_columns), None)
+    if sheet.ids is not None and joined.id_column is None:
+        return sheet.ids, id_column
+    return [str(i + 1) for i in range(len(sheet))] if id_column is None else sheet.column(
+        id_column
+    ), id_column
 
 
 def _table(name: str, joined: Joined, target_column: int | None, groups: str | None) -> Table:
@@ -90,11 +113,7 @@ def _table(name: str, joined: Joined, target_column: int | None, groups: str | N
         joined.groups = joined.groups or sheet.lookup(groups, "--groups")[0]
 
     id_columns = sample_id_columns(sheet, [target_column])
-    id_column = joined.id_column if joined.id_column is not None else next(iter(id_columns), None)
-    if sheet.ids is not None and joined.id_column is None:
-        ids = sheet.ids
-    else:
-        ids = [str(i + 1) for i in range(len(sheet))] if id_column is None else sheet.column(id_column)
+    ids, id_column = _ids(joined, id_columns)
     _note_ids(sheet, id_columns, suggest_groups=not groups)
 
     rows, reading = _labelled_rows(joined, ids)
@@ -103,11 +122,19 @@ def _table(name: str, joined: Joined, target_column: int | None, groups: str | N
     cells = [joined.labels[i] for i in rows]
     classes = np.array(cells, dtype=str) if joined.declared else _one_spelling(cells, "class", notes)
     _check_classes(sheet.source, classes)
-    X, feature_names = _features(sheet, rows, reserved.union(id_columns))
+    X, feature_names, descriptions = _features(sheet, rows, reserved.union(id_columns))
     sample_ids = [ids[i] for i in rows]
     notes += doubts(X, classes, feature_names, sample_ids, grouped=bool(groups))
     grouping = None if joined.groups is None else _groups([joined.groups[i] for i in rows], sample_ids, notes)
-    return Table(name, X, classes, feature_names, sample_ids, grouping, notes, reading)
+    texts = [int(j) for j in np.flatnonzero(sheet.wordy())[:MOST_FACTS] if j not in reserved]
+    facts = {
+        heading: [cells[i] for i in rows]
+        for heading, cells in (
+            {sheet.names[j]: sheet.column(j) for j in texts} | sheet.annotations | joined.facts
+        ).items()
+        if cells != joined.labels and cells != joined.groups
+    }
+    return Table(name, X, classes, feature_names, sample_ids, grouping, notes, reading, facts, descriptions)
 
 
 def _labelled_rows(joined: Joined, ids: list[str]) -> tuple[np.ndarray, Reading]:
@@ -203,8 +230,10 @@ def _groups(cells: list[str], sample_ids: list[str], notes: list[str]) -> np.nda
     return _one_spelling(cells, "group", notes)
 
 
-def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tuple[np.ndarray, list[str]]:
-    """The columns that are measurements and vary, and their names."""
+def _features(
+    sheet: Sheet, rows: np.ndarray, reserved: set[int | None]
+) -> tuple[np.ndarray, list[str], dict[str, str]]:
+    """The columns that are measurements and vary, their names, and any descriptions."""
     notes, wordy = sheet.notes, sheet.wordy()
     free = np.ones(len(sheet.names), bool)
     free[[j for j in reserved if j is not None]] = False
@@ -234,4 +263,9 @@ def _features(sheet: Sheet, rows: np.ndarray, reserved: set[int | None]) -> tupl
     X = X if varies.all() else np.ascontiguousarray(X[:, varies])
     if missing := int(np.isnan(X).sum()):
         notes.append(f"Found {counted(missing, 'missing cell')}, to be imputed from training rows only.")
-    return X, [names[j] for j in np.flatnonzero(varies)]
+    descriptions = {
+        name: text
+        for name, j in zip(names, columns, strict=True)
+        if sheet.descriptions and (text := sheet.descriptions[j])
+    }
+    return X, [names[j] for j in np.flatnonzero(varies)], descriptions

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from widebench.data.readers.names import matches, some, tidy
+from widebench.data.readers.names import is_blank, matches, some, tidy
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.reading import Reading
 from widebench.errors import InputError
@@ -29,6 +29,7 @@ class Sheet:
     turned: bool = False  # the samples were columns, and nothing but their headings says so
     declared: Collection[str] = ()  # the columns and annotations whose possible values the file lists
     flagged: Collection[int] = ()  # the columns that the file marks as no real features
+    descriptions: Sequence[str] = ()  # of each column, if the features had columns of text of their own
     reading: Reading = field(default_factory=Reading)
     notes: list[str] = field(default_factory=list)
     _columns: dict[int, list[str]] = field(default_factory=dict)
@@ -86,8 +87,11 @@ class Sheet:
         wordy[mixed] = (words[mixed] > numbers) & (measured.sum(axis=0) < 0.1 * words[mixed])
         return wordy
 
-    def transposed(self, sample_columns: Sequence[int], feature_names: list[str]) -> "Sheet":
+    def transposed(
+        self, sample_columns: Sequence[int], feature_names: list[str], describing: Sequence[int] = ()
+    ) -> "Sheet":
         """The given columns as rows, for a table that has its features in rows."""
+        described = zip(*map(self.column, describing), strict=True)
         columns = np.asarray(sample_columns, dtype=np.intp)
         text, place = self.text, self.place
         return Sheet(
@@ -99,6 +103,7 @@ class Sheet:
             place=lambda i, j: place(j, columns[i]),
             ids=[self.names[j] for j in columns],
             samples_in_rows=True,
+            descriptions=["; ".join(cell for cell in cells if not is_blank(cell)) for cells in described],
             reading=self.reading,
             notes=[*self.notes, "Read features from the rows and samples from the columns."],
         )

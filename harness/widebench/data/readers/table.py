@@ -32,6 +32,10 @@ class Table:
         What was skipped, joined, merged or renamed in reading.
     reading : Reading
         The worksheet and the kind of columns that were read, for `read_samples`.
+    sample_facts : dict
+        The cells of each other column that describes the samples, such as their batch.
+    descriptions : dict
+        What the file says of a feature beside its name, such as its gene's symbol.
     """
 
     name: str
@@ -42,6 +46,8 @@ class Table:
     groups: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
     reading: Reading = field(default_factory=Reading)
+    sample_facts: dict[str, list[str]] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
 
     @property
     def class_counts(self) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Reading new samples, whose features must be those that a pipeline was fitted on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -27,26 +27,35 @@ class NewSamples:
 
 
 def read_samples(
-    source: TableSource, feature_names: Sequence[str], reading: Reading | None = None
+    source: TableSource,
+    feature_names: Sequence[str],
+    reading: Reading | None = None,
+    optional: Collection[str] = (),
+    unused: Collection[str] = (),
 ) -> NewSamples:
     """Find each feature by name, among the columns or among the rows.
 
     With the training table's `reading`, the same worksheet and the same kind of sample columns are read.
+    A feature among the `optional` ones may be absent, and is then missing in every sample.
+    The `unused` ones only help to tell the layout, and are missing whatever the file holds.
     """
     reading = reading or Reading()
     wanted = Wanted("new samples", keys(feature_names), reading.part, reading.other_parts, reading.assay)
     sheet = _with_features_as_columns(read_sheet(source, wanted), feature_names, reading.turned)
     with saying_what_was_dropped(sheet.notes):
-        return _samples(sheet, feature_names, reading)
+        return _samples(sheet, feature_names, reading, {*optional, *unused}, set(unused))
 
 
-def _samples(sheet: Sheet, feature_names: Sequence[str], reading: Reading) -> NewSamples:
+def _samples(
+    sheet: Sheet, feature_names: Sequence[str], reading: Reading, optional: set[str], unused: set[str]
+) -> NewSamples:
     columns = _locate(feature_names, sheet.names)
-    if missing := [name for name, column in zip(feature_names, columns, strict=True) if column < 0]:
+    needed = [name for name in feature_names if name not in optional]
+    if missing := [name for name in compress(feature_names, columns < 0) if name not in optional]:
         raise InputError(
-            f"{sheet.source} lacks {len(missing):,} of the {counted(len(feature_names), 'feature')} that "
+            f"{sheet.source} lacks {len(missing):,} of the {counted(len(needed), 'feature')} that "
             f"the pipeline needs: {some(missing, 20)}."
-            + (f" Its header has {some(sheet.names)}." if len(missing) == len(feature_names) else "")
+            + (f" Its header has {some(sheet.names)}." if len(missing) == len(needed) else "")
             + renamed_by_r(missing, sheet.names)
         )
     ids = sheet.ids or [str(i + 1) for i in range(len(sheet))]
@@ -60,6 +69,8 @@ def _samples(sheet: Sheet, feature_names: Sequence[str], reading: Reading) -> Ne
     if not kept.any():
         raise InputError(f"{sheet.source} has no column of the kind that the pipeline was trained on.")
     rows, ids = np.flatnonzero(kept), list(compress(ids, kept))
+    present = (columns >= 0) & np.array([name not in unused for name in feature_names])
+    columns, feature_names = columns[present], list(compress(feature_names, present))
     X = measurements(sheet, rows, columns)
 
     notes, gaps = sheet.notes, np.isnan(X)
@@ -75,6 +86,9 @@ def _samples(sheet: Sheet, feature_names: Sequence[str], reading: Reading) -> Ne
     counts = Counter(sheet.names)
     if repeated := [name for name in feature_names if counts[name] > 1]:
         notes.append(f"Matched features that share a name in their order in the file: {some(repeated)}.")
+    if not present.all():
+        X, found = np.full((len(X), len(present)), np.nan), X
+        X[:, present] = found
     return NewSamples(X, ids, notes)
 
 
