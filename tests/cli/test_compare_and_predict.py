@@ -39,9 +39,9 @@ def test_compare_then_predict(cli, tmp_path):
         assert cli("predict", out, tmp_path / "new.tsv", "--out", tmp_path / given).stdout == ""
         assert (tmp_path / written).read_text() == printed
 
-    new.drop(columns="g3").to_csv(tmp_path / "short.csv")
+    new.drop(columns="g0").to_csv(tmp_path / "short.csv")
     for arguments, message in [
-        ((out, tmp_path / "short.csv"), "lacks 1 of the 5 features that the pipeline needs: 'g3'"),
+        ((out, tmp_path / "short.csv"), "lacks 1 of the 2 features that the pipeline needs: 'g0'"),
         ((out, tmp_path / "short.csv", "--out", tmp_path / "short.csv"), "would overwrite"),
         ((out, tmp_path / "new.tsv", "--out", tmp_path / "calls.xlsx"), "written as CSV"),
         ((tmp_path / "new.tsv", out), "The folder comes first"),

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
-from sklearn.metrics import matthews_corrcoef
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix, matthews_corrcoef, roc_auc_score
 
 import widebench
 from widebench.classification import NaiveBayes
-from widebench.comparison import grid as compare_grid
+from widebench.comparison.effort import cpu_seconds, delays
+from widebench.comparison.grid import grid
+from widebench.comparison.recipes import Recipes
 from widebench.comparison.workflow import example_table
-from widebench.data.readers import read_table
+from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation import stages
-from widebench.evaluation.catalogue import Catalogue
 from widebench.runner.grid import cells
 from widebench.runner.run import read_run
 
@@ -64,7 +65,8 @@ def test_nothing_beats_chance_on_shuffled_labels():
         for labels in [colon.labels, *(np.random.default_rng(s).permutation(colon.labels) for s in range(6))]
     )
     assert real.summary["beats_chance"]
-    assert all("Nothing beats chance" in repr(result) for result in shuffled)
+    assert not any(result.summary["beats_chance"] for result in shuffled)
+    assert sum("Nothing beats chance" in repr(result) for result in shuffled) >= 4
     summaries = pd.DataFrame([result.summary for result in shuffled])
     assert summaries["mcc"].mean() > 0.1 > abs(summaries["mcc_corrected"].mean())
 
@@ -139,24 +141,6 @@ def test_the_leaderboard_does_not_depend_on_how_the_table_was_saved_or_named(tmp
     assert not widebench.compare(frame, seed=1, **options).leaderboard.equals(expected.leaderboard)
 
 
-def test_each_of_several_classes_is_set_against_the_rest():
-    result = widebench.compare(planted("abc"), target="y", **SMALL)
-    assert [task["positive"] for task in result.summary["tasks"]] == ["a", "b", "c"]
-    assert result.leaderboard["average_rank"].is_monotonic_increasing
-    predictions = result.pipelines[0].predict(planted("abc", n=3, seed=1).assign(g0=[0, 6, 6], g1=[0, 0, 6]))
-    assert predictions["prediction"].tolist() == ["a", "b", "undecided"]
-    claims = predictions[["is_a", "is_b", "is_c"]].to_numpy()
-    assert claims[:2].tolist() == [[1, 0, 0], [0, 1, 0]]
-    assert claims[2].sum() != 1
-
-    one = widebench.compare(planted("abc"), target="y", positive="C", **SMALL)
-    assert one.pipelines[0].predict(planted("abc", n=3, seed=1))["prediction"].tolist() == [
-        "not c",
-        "not c",
-        "c",
-    ]
-
-
 def test_a_failed_pipeline_is_shown_and_cannot_win(tmp_path, monkeypatch):
     def fail(*_):
         raise InputError("out of luck")
@@ -187,6 +171,14 @@ def test_a_class_of_three_gets_three_folds_and_a_caution():
         (planted("a" * 8 + "b"), {"resamplers": "smote"}, "too small for SMOTE"),
         (planted(), {"reducers": "pcaa"}, "Did you mean pca"),
         (planted(), {"folds": 20}, "too small to split into 20 folds"),
+        (planted("abc"), {"classes": "a,d"}, "'d' is no class. The classes of table are 'a', 'b', 'c'"),
+        (planted("abc"), {"classes": ["a", "A"]}, "name at least two"),
+        (planted(), {"transform": "log"}, "has negative values, such as"),
+        (planted(), {"transform": "logs"}, "Did you mean log"),
+        (planted(), {"sizes": "5,ten"}, "--sizes takes numbers"),
+        (planted(), {"sizes": [0]}, "--sizes takes numbers"),
+        (planted(), {"sizes": 31}, "more than the table's 30"),
+        (planted(), {"sizes": 5, "reducers": "pca"}, "needs a selector"),
         (planted(n=5001), {}, "at most 5,000"),
     ],
 )
@@ -194,18 +186,6 @@ def test_what_cannot_work_is_refused_before_any_work(frame, options, message, tm
     with pytest.raises(InputError, match=message):
         widebench.compare(frame, target="y", out=tmp_path / "out", **SMALL | options)
     assert not (tmp_path / "out").exists()
-
-
-def test_the_default_grid_holds_the_finalists_but_spares_a_very_wide_table_svmrfe(monkeypatch):
-    tables = [read_table(planted(), target="y")]
-    assert {"ROS + SVM-RFE + SVM-G", "MMC + KNN"} < set(
-        map(str, compare_grid.grid(tables, None, None, None, Catalogue())[0])
-    )
-    monkeypatch.setattr(compare_grid, "MAX_FEATURES_FOR_SVMRFE", 10)
-    configurations, (note,) = compare_grid.grid(tables, None, None, None, Catalogue())
-    assert "svmrfe" not in {each.reducer for each in configurations}
-    assert "Left out SVM-RFE" in note
-    assert compare_grid.grid(tables, "svmrfe", None, None, Catalogue())[0][0].reducer == "svmrfe"
 
 
 def test_importing_the_package_is_light():
@@ -225,12 +205,6 @@ def test_few_groups_are_admitted():
     assert "There are only 3 groups" in repr(result)
 
 
-def test_each_tasks_best_feature_is_at_the_top():
-    features = widebench.compare(planted("abc"), target="y", **SMALL).features
-    assert features["task"][:3].tolist() == ["table: a", "table: b", "table: c"]
-    assert features["FSCORE"][:3].tolist() == [1, 1, 1]
-
-
 def test_a_rare_class_that_is_mostly_found_beats_chance():
     frame = pd.DataFrame({"g0": np.r_[np.arange(6) + 500, np.arange(74)], "y": ["well"] * 80})
     frame.loc[[0, 1, 2, 3, 4, 5, 30, 60], "y"] = "sick"
@@ -238,4 +212,94 @@ def test_a_rare_class_that_is_mostly_found_beats_chance():
         frame, target="y", reducers="none", classifiers="c45", resamplers="none", jobs=1
     )
     assert "Use C4.5" in repr(result)
-    assert "The interval reaches 0, but" in repr(result)
+    assert result.summary["mcc_low"] > 0
+
+
+def test_several_classes_are_one_task_with_one_prediction_each(tmp_path):
+    result = widebench.compare(planted("abc"), target="y", out=tmp_path, **SMALL)
+    (task,) = result.summary["tasks"]
+    called = result.out_of_fold
+    assert task["confusion"] == (confusion_matrix(called["class"], called["prediction"]) / 2).tolist()
+    assert pd.read_csv(tmp_path / "confusion.csv").columns.tolist() == [
+        "class",
+        "called_a",
+        "called_b",
+        "called_c",
+    ]
+    predictions = result.pipelines[0].predict(planted("abc", n=3, seed=1).assign(g0=[0, 6, 6], g1=[0, 0, 7]))
+    assert predictions["prediction"][:2].tolist() == ["a", "b"]
+    assert predictions.filter(like="is_").sum(axis=1).tolist() == [1, 1, 1]
+    assert predictions.columns[-3:].tolist() == ["p_a", "p_b", "p_c"]
+
+
+def test_one_class_against_the_rest_or_some_classes_only():
+    frame, new = planted(["a", "b", "c, d"]), planted("abc", n=3, seed=1)
+    one = widebench.compare(frame, target="y", positive="B", **SMALL)
+    assert one.pipelines[0].predict(new)["prediction"].tolist() == ["not b", "b", "not b"]
+    two = widebench.compare(frame, target="y", classes="c, d,A", **SMALL)
+    alone = widebench.compare(frame[frame["y"] != "b"], target="y", **SMALL)
+    pd.testing.assert_frame_equal(two.leaderboard, alone.leaderboard)
+    assert "Left out 12 samples of 'b'." in two.notes
+
+
+def test_auc_is_the_roc_area_and_every_score_follows_from_the_samples_scores():
+    y = np.arange(200) % 5 == 0
+    frame = pd.DataFrame(
+        {"marker": np.random.default_rng(0).normal(size=200) + 1.4 * y, "y": np.where(y, "sick", "well")}
+    )
+    result = widebench.compare(frame, target="y", **SMALL | {"reducers": "none", "classifiers": "nbayes"})
+    repeats = [part for _, part in result.out_of_fold.groupby("repeat")]
+    auc = np.mean([roc_auc_score(y, part["score_sick"]) for part in repeats])
+    balanced = np.mean([balanced_accuracy_score(part["class"], part["prediction"]) for part in repeats])
+    assert result.leaderboard.loc[0, ["auc", "balanced_accuracy"]].tolist() == pytest.approx([auc, balanced])
+    assert auc == pytest.approx(roc_auc_score(y, frame["marker"]), abs=0.03)
+    assert auc > balanced + 0.1
+    sick, called = (
+        result.per_class.iloc[1],
+        np.mean([part["prediction"] == "sick" for part in repeats], axis=0),
+    )
+    assert (sick["sensitivity"], sick["specificity"]) == pytest.approx(
+        (called[y].mean(), 1 - called[~y].mean())
+    )
+    assert (sick["false_negatives"], sick["false_positives"]) == (40 - called[y].sum(), called[~y].sum())
+    assert sick["sensitivity_low"] < sick["sensitivity"] < sick["sensitivity_high"]
+
+
+@pytest.mark.parametrize(
+    ("each", "shift", "verdict"),
+    [(6, 2.5, "signal"), (3, 2.5, "too few samples"), (5, 0, "too few samples"), (50, 0, "no signal")],
+)
+def test_the_default_grid_tells_a_signal_from_none_and_from_too_few_samples(each, shift, verdict):
+    X = np.random.default_rng(0).normal(size=(2 * each, 200))
+    X[::2, :12] += shift
+    result = widebench.compare(pd.DataFrame(X).assign(y=["a", "b"] * each), target="y", jobs=1)
+    assert result.summary["verdict"] == verdict
+    assert result.summary["mcc_high"] - result.summary["mcc_low"] > 0.3
+    opening = {"signal": "Use Ridge blend", "no signal": "Nothing beats chance", "too few samples": "Too few"}
+    assert f"\n{opening[verdict]}" in repr(result)
+
+
+def test_a_signal_that_no_mean_shows_is_found_on_a_tall_table():
+    X = np.random.default_rng(0).normal(size=(120, 3))
+    frame = pd.DataFrame(X).assign(y=X[:, 0] * X[:, 1] > 0)
+    result = widebench.compare(frame, target="y", repeats=1, folds=3, jobs=1)
+    assert result.summary["best"]["classifier"] in ("radial", "rf")
+    assert result.summary["beats_chance"]
+
+
+def test_the_default_grid_holds_the_baselines_and_the_finalists_and_owns_up_to_its_time():
+    def default(n, p):
+        task = Task("t", np.zeros((1, 1)), [0])
+        vars(task).update(X=np.broadcast_to(0.0, (n, p)), y=np.arange(n) % 2)
+        tried = grid([task], None, None, None, None, Recipes())
+        return set(map(str, tried.configurations)), " ".join(
+            [*tried.notes, *delays(cpu_seconds(tried, [(task, 10)]))]
+        )
+
+    names, said = default(60, 2000)
+    assert {"ROS + SVM-RFE + SVM-G", "MMC + KNN", "Ridge", "Linear SVM", "Lasso"} < names
+    assert "may take" not in said
+    assert not any("SVM-RFE" in name for name in default(1000, 50)[0])
+    assert all(
+        words in default(5000, 50_000)[1] for words in ("Left out the lasso", "CPU", "--classifiers blend")
+    )

@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from widebench.comparison.pipeline import fit_pipeline
+from widebench.comparison.detector import fit_detector
+from widebench.comparison.estimator import Fitting
+from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.pipeline_file import FORMAT_VERSION, STEP_CLASSES, load_pipeline, save_pipelines
+from widebench.comparison.recipes import Recipes
+from widebench.comparison.training_range import TrainingRange
 from widebench.data.readers import read_table
 from widebench.errors import InputError
-from widebench.evaluation.catalogue import Catalogue
 from widebench.evaluation.protocol import Configuration, Protocol, Split
 from widebench.evaluation.stages import Stages
 from widebench.methods import METHODS, ids
@@ -27,7 +30,11 @@ CONFIGURATIONS = [
     *(Configuration("none", "fscore", "smote", classifier) for classifier in ids("classifier")),
     Configuration("none", "svmrfe@50%+mmc", "none", "knn"),
 ]
-ADDED = {1: set(STEP_CLASSES) - {"LinearSVM", "RidgeBlend"}, 2: {"KeptColumns", "RidgeClassifier"}}
+ADDED = {
+    2: {"KeptColumns", "RidgeClassifier"},
+    3: {"LinearSVM", "RidgeBlend", "Logarithm", "LogCountsPerMillion"},
+}
+ADDED[1] = set(STEP_CLASSES) - ADDED[3]
 
 
 def samples(seed):
@@ -38,9 +45,20 @@ def samples(seed):
     return pd.DataFrame(X.round(2)).add_prefix("g").assign(y=labels)
 
 
-def fitted(configuration):
-    table = replace(read_table(samples(0), target="y"), name=str(configuration))
-    return fit_pipeline(table, configuration, Catalogue().pipeline(configuration), PROTOCOL)
+def fitted(configuration, transform="none"):
+    table, outcomes = read_table(samples(0), target="y"), ["well", "sick"]
+    steps, task = Recipes().after(transform).pipeline(configuration), table.task()
+    detector = fit_detector(task, outcomes, steps, PROTOCOL, np.eye(2)[None, task.y], False)
+    usual = TrainingRange.of(detector, table.X)
+    return FittedPipeline(
+        str(configuration),
+        configuration,
+        table.feature_names,
+        outcomes,
+        [detector],
+        fitting=Fitting(transform),
+        training_range=usual,
+    )
 
 
 def reduced(pipeline, frame):
@@ -87,12 +105,13 @@ def test_the_saved_pipeline_is_the_one_that_was_cross_validated(reducer):
     both = replace(task, X=np.vstack([task.X, new.iloc[:, :-1]]), y=np.tile(task.y, 2))
     stages = Stages(both, PROTOCOL, Split(0, 0, np.arange(21), np.arange(21, 42)), "native")
     configuration = Configuration("none", reducer, "none", "knn")
-    last, pipeline = stages.fit(Catalogue().pipeline(configuration))[-1], fitted(configuration)
+    last, pipeline = stages.fit(Recipes().pipeline(configuration))[-1], fitted(configuration)
     np.testing.assert_allclose(reduced(pipeline, new), last.output.X_test)
     assert (pipeline.predict(new)["prediction"] == "sick").tolist() == last.prediction.labels.tolist()
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.filterwarnings("ignore:the new values seem")
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_files_of_every_format_still_give_their_predictions(version):
     folder, classes = SAVED / f"format{version}", set()
@@ -100,6 +119,8 @@ def test_files_of_every_format_still_give_their_predictions(version):
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
         pipeline = load_pipeline(folder, table=name)
         assert pipeline.predict(new)["prediction"].tolist() == expected["predictions"].split(), name
+        if "p_sick" in expected:
+            np.testing.assert_allclose(pipeline.predict(new)["p_sick"], expected["p_sick"], atol=1e-6)
         np.testing.assert_allclose(
             reduced(pipeline, new)[0, :3], expected["first_row"], atol=1e-6, err_msg=name
         )
@@ -110,7 +131,7 @@ def test_files_of_every_format_still_give_their_predictions(version):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"format": 2', b'"format": 3', "format 3, from a newer widebench"),
+        (b'"format": 3', b'"format": 4', "format 4, from a newer widebench"),
         (b'"PCA"', b'"os.system"', "damaged.*'os.system' is not one of"),
         (b'"g0", ', b"", "damaged"),
         (b'"detectors"', b'"other"', "damaged"),
@@ -122,6 +143,13 @@ def test_a_changed_manifest_is_refused(old, new, message, file):
     rewrite(file, "manifest.json", lambda data: data.replace(old, new))
     with pytest.raises(InputError, match=message):
         load_pipeline(file)
+
+
+def test_a_format_1_pipeline_of_several_classes_predicts_as_it_did():
+    folder = SAVED / "format1_three_classes"
+    expected = pd.read_csv(folder / "predictions.csv", dtype={"sample": str})
+    assert "undecided" in set(expected["prediction"])
+    pd.testing.assert_frame_equal(load_pipeline(folder).predict(folder / "samples.csv"), expected)
 
 
 def test_a_pickled_array_is_never_unpickled(file, tmp_path):
@@ -154,12 +182,16 @@ def test_damage_anywhere_is_refused_or_harmless(file):
 if __name__ == "__main__":
     folder = SAVED / f"format{FORMAT_VERSION}"
     folder.mkdir(parents=True)
-    pipelines = [fitted(each) for each in CONFIGURATIONS[-4:]]  # what the format added
+    pipelines = [
+        fitted(Configuration("none", "none", "none", id), transform)
+        for id, transform in (("blend", "log"), ("linsvm", "logcpm"))
+    ]  # what the format added
     save_pipelines(pipelines, folder / "pipeline.zip")
     samples(1).to_csv(folder / "samples.csv", index=False)
     expected = {
         each.table: {
             "predictions": " ".join(each.predict(samples(1))["prediction"]),
+            "p_sick": each.predict(samples(1))["p_sick"].round(8).tolist(),
             "first_row": reduced(each, samples(1))[0, :3].round(8).tolist(),
         }
         for each in pipelines

@@ -43,6 +43,7 @@ def column(page, table, number):
 
 
 def test_a_click_sorts_a_table_both_ways(page):
+    page.find_element("css selector", "#table-leaderboard summary").click()
     for table, number, read in (("leaderboard", 5, float), ("leaderboard", 4, str)):
         button = page.find_element("css selector", f"#table-{table} th:nth-child({number}) button")
         before = list(map(read, column(page, table, number)))
@@ -71,15 +72,14 @@ def test_the_page_needs_no_other_file_and_draws_its_figures(page, run):
     ]
     assert [url for url in asked if not url.startswith("data:")] == [(run / "report.html").as_uri()]
     assert page.get_log("browser") == []  # a request that the page's own policy blocked would show here
-    assert page.execute_script("return [...document.images].map(image => image.naturalWidth > 0)") == [
-        True,
-        True,
-    ]
+    assert (
+        page.execute_script("return [...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+    )
 
 
 def test_names_stay_text_in_the_page(page):
-    assert set(GENES) <= set(column(page, "features", 2))
-    assert "<b>well</b>" in column(page, "tasks", 2)
+    assert set(GENES) <= set(column(page, "features", 1))
+    assert "<b>well</b>" in column(page, "per_class", 1)
     assert page.title != "ran"
     assert page.execute_script("return document.querySelectorAll('main script, main b, td *').length") == 0
 

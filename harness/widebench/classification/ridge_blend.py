@@ -35,7 +35,8 @@ class RidgeBlend(Classifier):
     ----------
     classes_ : ndarray of shape (n_classes,)
     coef_ : ndarray of shape (n_classes, n_features)
-    intercept_ : ndarray of shape (n_classes,)
+        With two classes, only the second one's row.
+    intercept_ : ndarray of shape (n_classes,) or (1,)
     sizes_, shares_ : ndarray of shape (n_members,)
         Each member's number of features, and its share of the average.
 
@@ -48,17 +49,18 @@ class RidgeBlend(Classifier):
     --------
     >>> X = np.random.default_rng(0).normal(size=(60, 2000))
     >>> X[::2, 7] += 5
-    >>> int(RidgeBlend().fit(X, np.arange(60) % 2).coef_[0].argmax())
+    >>> int(RidgeBlend().fit(X, np.arange(60) % 2).coef_.argmin())
     7
     """
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Of shape (n_samples, n_classes); with two classes (n_samples,), and positive for the second."""
         scores = new_matrix(self, X) @ self.coef_.T + self.intercept_
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def _predict(self, X: Floats) -> Indices:
-        return (X @ self.coef_.T + self.intercept_).argmax(axis=1)
+        scores = X @ self.coef_.T + self.intercept_
+        return (scores[:, 0] > 0).astype(np.intp) if len(self.classes_) == 2 else scores.argmax(axis=1)
 
     def _fit(self, X: Floats, codes: Indices) -> None:
         mean = X.mean(axis=0)
@@ -78,6 +80,8 @@ class RidgeBlend(Classifier):
         for share, (columns, weights) in zip(self.shares_, members, strict=True):
             self.coef_[:, columns] += slope * share * weights
         self.intercept_ = offsets - (1 - _PRIOR_KEPT) * np.log(priors) - self.coef_ @ mean
+        if len(priors) == 2:
+            self.coef_, self.intercept_ = np.diff(self.coef_, axis=0), np.diff(self.intercept_)
 
 
 class _Family:

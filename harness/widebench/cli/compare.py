@@ -13,7 +13,6 @@ from widebench.cli.options import (
     Groups,
     Jobs,
     Out,
-    Positive,
     Repeats,
     Scheduler,
     Seed,
@@ -32,21 +31,48 @@ def compare(
         typer.Option(metavar="FILE", help="Sample ids and classes, or a CLS file. Once, or once per table."),
     ] = None,
     groups: Groups = None,
-    positive: Positive = None,
+    positive: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS", help="Set this class against the rest. Default: the smaller of two."),
+    ] = None,
+    classes: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Keep the samples of these classes only.")
+    ] = None,
+    transform: Annotated[
+        str,
+        typer.Option(
+            metavar="auto|none|log|logcpm", help="A logarithm, or log counts per million, in the pipeline."
+        ),
+    ] = "auto",
+    sizes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LIST", help="Choose a signature of one of these numbers of features, as in 5,10,20."
+        ),
+    ] = None,
     example: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use a bundled table: colon, srbct or lung.")
     ] = None,
     reducers: Annotated[
-        str | None, typer.Option(metavar="LIST", help=f"Default: none,pca,mmc,fscore,svmrfe. {OWN} {CHAINS}")
+        str | None,
+        typer.Option(
+            metavar="LIST",
+            help="Name any of these three lists to try every combination in place of the default grid. This "
+            f"one is then none,mmc,fscore,svmrfe. {OWN} {CHAINS}",
+        ),
     ] = None,
     resamplers: Annotated[
         str | None,
-        typer.Option(metavar="LIST", help="Each is tried before and after the reducer. Default: none,ros."),
+        typer.Option(
+            metavar="LIST", help="Each is tried before and after the reducer. If not named: none,ros."
+        ),
     ] = None,
     classifiers: Annotated[
         str | None,
         typer.Option(
-            metavar="LIST", help=f"Default: knn,svmg,c45,rf,nbayes. More: ridge,linsvm,lasso. {OWN}"
+            metavar="LIST",
+            help="If not named: logistic,linsvm,knn. More: blend,ridge,lasso,radial,svmg,c45,rf,nbayes. "
+            f"{OWN}",
         ),
     ] = None,
     repeats: Repeats = 2,
@@ -61,7 +87,8 @@ def compare(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the pipeline that suits your table, and how well it will really do."""
-    from widebench.comparison.workflow import Plan, example_table, read_tables, run_compare
+    from widebench.comparison.running import Plan, run_compare
+    from widebench.comparison.workflow import example_table, publish, read_tables
     from widebench.runner.result_names import table_names
     from widebench.runner.run import Execution, protect_inputs
 
@@ -70,6 +97,19 @@ def compare(
     execution = Execution(jobs, scheduler, progress=True)
     tables = [example_table(example)] if example else read_tables(files or [], target, labels or [], groups)
     protect_inputs([*(files or []), *(labels or [])], out, table_names("compare"))
-    plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed, engine)
-    _, page = run_compare(tables, plan, out, execution, tell=say)
+    plan = Plan(
+        positive,
+        reducers,
+        resamplers,
+        classifiers,
+        repeats,
+        folds,
+        width,
+        seed,
+        engine,
+        classes,
+        transform,
+        sizes,
+    )
+    _, page = run_compare(tables, plan, out, execution, publish, tell=say)
     show_page(page, out)

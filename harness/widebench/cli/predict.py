@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from widebench.cli.console import say
+from widebench.cli.options import Labels
 from widebench.errors import InputError, UnfinishedRunWarning
 
 
@@ -16,11 +17,19 @@ def predict(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="New samples, with the same features.")],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="A .csv file, or a folder for predictions.csv. Default: print."),
+        typer.Option(
+            metavar="PATH",
+            help="A .csv file, or a folder for predictions.csv and any scores and report. Default: print.",
+        ),
     ] = None,
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose pipeline, if several tables were compared.")
     ] = None,
+    target: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The new samples' true classes, to score the predictions."),
+    ] = None,
+    labels: Labels = None,
     trust: Annotated[
         list[str] | None,
         typer.Option(metavar="LIST", help="Your own code that the pipeline may run, as in mine.py:Name."),
@@ -32,6 +41,7 @@ def predict(
     from widebench.report.tables import write_csv
     from widebench.runner.folder import writing, writing_file
     from widebench.runner.result_names import PREDICTIONS_HEADER
+    from widebench.runner.store import STORE_FILE
 
     if out and out.suffix.lower() in (".tsv", ".txt", ".xlsx", ".xls", ".gz") and not out.is_dir():
         raise InputError(f"--out {out}: predictions are written as CSV. Name a .csv file or a folder.")
@@ -40,23 +50,49 @@ def predict(
     destination = out if out is None or out.suffix.lower() == ".csv" else out / "predictions.csv"
     if destination and destination.resolve() == file.resolve():
         raise InputError(f"--out would overwrite {file}. Choose another path.")
+    scoring = target is not None or labels is not None
+    if scoring and out and (out / STORE_FILE).exists():
+        raise InputError(
+            f"--out {out} holds a run, whose report this one would replace. Try {out / 'validation'}."
+        )
     with warnings.catch_warnings(record=True, action="always", category=UnfinishedRunWarning) as caught:
         pipeline = load_pipeline(run, table, trust=",".join(trust or []))
-    samples = pipeline.read(file)
+    if scoring:
+        from widebench.comparison.validation import validate, write_validation
+
+        scored = validate(pipeline, file, target, labels=labels)
+        predictions, notes = (
+            scored.predictions,
+            [*(note for note in scored.notes if note not in scored.answer), *scored.answer],
+        )
+    else:
+        samples = pipeline.read(file)
+        predictions, notes = pipeline.predict(samples), samples.notes
     for line in (
-        f"{file.name}: {counted(len(samples.X), 'sample')}; {pipeline.configuration}, "
+        f"{file.name}: {counted(len(predictions), 'sample')}; {pipeline.configuration}, "
         f"trained on {pipeline.reading.file or pipeline.table!r}.",
-        *samples.notes,
+        *notes,
         *(f"Warning: {each.message}" for each in caught),
     ):
         say(line, error=True)
-    predictions = pipeline.predict(samples)
     if out is None:
-        return write_csv(predictions, sys.stdout)
-    if destination == out:
+        write_csv(predictions, sys.stdout)
+    elif destination == out:
         with writing_file(out, PREDICTIONS_HEADER) as partial:
             write_csv(predictions, partial)
     else:
-        with writing(out, "predict", ["predictions.csv"], stale=["*"]) as staging:
+        names = ["predictions.csv", *["validation.json", "report.html"] * scoring]
+        with writing(out, "predict", names, stale=["*"]) as staging:
             write_csv(predictions, staging / "predictions.csv")
-    say(f"Predictions: {destination}", error=True)
+            if scoring:
+                write_validation(scored, pipeline, file.name, staging)
+    if out:
+        say(f"Predictions: {destination}", error=True)
+    if scoring:
+        in_folder = out is not None and destination != out
+        say(
+            f"Report: {destination.with_name('report.html')}"
+            if in_folder and destination
+            else "For validation.json and a report, name a folder with --out.",
+            error=True,
+        )

@@ -1,58 +1,124 @@
-"""The grid and the folds with which users' tables are compared."""
+"""The pipelines with which users' tables are compared."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 
-import numpy as np
-
-from widebench.data.readers import Table
+from widebench.comparison.recipes import Recipes
 from widebench.data.task import Task
-from widebench.evaluation.catalogue import Catalogue, Methods
+from widebench.errors import InputError
+from widebench.evaluation.catalogue import Methods
+from widebench.evaluation.finalists import FR_FINALIST, FS_FINALIST
 from widebench.evaluation.protocol import Configuration
 from widebench.methods import NONE
 
-DEFAULT_REDUCERS = (NONE, "pca", "mmc", "fscore", "svmrfe")
+Sizes = str | int | Sequence[int | str] | None
+
+# What stands in for a list that is not given, when another is.
+DEFAULT_REDUCERS = (NONE, "mmc", "fscore", "svmrfe")
 DEFAULT_RESAMPLERS = (NONE, "ros")
-DEFAULT_CLASSIFIERS = ("knn", "svmg", "c45", "rf", "nbayes")
-DEFAULT_FOLDS = 5
-MAX_FEATURES_FOR_SVMRFE = 50_000  # its time grows with the square of the features
+DEFAULT_CLASSIFIERS = ("logistic", "linsvm", "knn")
+_CLASSIFIERS_IN_R = ("knn", "svmg", "nbayes")
+SELECTORS = ("fscore", "svmrfe", "lsls")
+ALL = "all"
+
+FAVOURITE = Configuration(NONE, NONE, NONE, "blend")
+_LASSO = Configuration(NONE, NONE, NONE, "lasso")
+_ALWAYS = (FAVOURITE, FR_FINALIST, *(Configuration(NONE, NONE, NONE, name) for name in ("ridge", "linsvm")))
+_IF_WIDE = (
+    FS_FINALIST,
+    FS_FINALIST._replace(classifier="logistic"),
+    Configuration(NONE, "fscore", NONE, "logistic"),
+)
+_IF_TALL = tuple(Configuration(NONE, NONE, NONE, name) for name in ("radial", "rf"))
+MOST_CELLS_FOR_LASSO = 4_000_000  # times the classes' machines; beyond it, one fit outlasts all the others
+
+
+@dataclass(frozen=True)
+class Grid:
+    """``favourite`` is set if this is the default grid, whose rule of choice prefers it."""
+
+    configurations: list[Configuration]
+    favourite: Configuration | None = None
+    notes: Sequence[str] = ()
+    sizes: Sequence[int] = ()
 
 
 def grid(
-    tables: Sequence[Table],
+    tasks: Sequence[Task],
     reducers: Methods,
     resamplers: Methods,
     classifiers: Methods,
-    catalogue: Catalogue,
-) -> tuple[list[Configuration], list[str]]:
-    """Every combination, with each resampler both before and after the reducer; and notes for the user."""
-    notes = []
-    if reducers is None:
-        reducers = list(DEFAULT_REDUCERS)
-        if max(table.X.shape[1] for table in tables) > MAX_FEATURES_FOR_SVMRFE:
-            reducers.remove("svmrfe")
-            notes.append(
-                f"Left out SVM-RFE, which is slow beyond {MAX_FEATURES_FOR_SVMRFE:,} features. "
-                "Name it in --reducers to include it."
-            )
+    sizes: Sizes,
+    catalogue: Recipes,
+    engine: str = "native",
+) -> Grid:
+    """The default grid if nothing is named. Else every combination, with each resampler before and after."""
+    if (
+        reducers is None
+        and resamplers is None
+        and classifiers is None
+        and sizes is None
+        and engine == "native"
+    ):
+        return _default_grid(tasks)
+    usual_classifiers = DEFAULT_CLASSIFIERS if engine == "native" else _CLASSIFIERS_IN_R
+    usual = (
+        (DEFAULT_REDUCERS, DEFAULT_RESAMPLERS, usual_classifiers)
+        if sizes is None
+        else (SELECTORS[:2], (NONE,), usual_classifiers[:1])
+    )
+    names = catalogue.add(usual[0] if reducers is None else reducers, "reducer")
+    if sizes is not None:
+        names = _at_sizes(names, sizes, min(task.X.shape[1] for task in tasks), catalogue)
     configurations = set()
     for reducer, resampler, classifier in product(
-        catalogue.add(reducers, "reducer"),
-        catalogue.add(DEFAULT_RESAMPLERS if resamplers is None else resamplers, "resampler"),
-        catalogue.add(DEFAULT_CLASSIFIERS if classifiers is None else classifiers, "classifier"),
+        names,
+        catalogue.add(usual[1] if resamplers is None else resamplers, "resampler"),
+        catalogue.add(usual[2] if classifiers is None else classifiers, "classifier"),
     ):
         configurations.add(Configuration(NONE, reducer, resampler, classifier))
         if reducer != NONE:  # with no reducer, before and after are the same
             configurations.add(Configuration(resampler, reducer, NONE, classifier))
-    return sorted(configurations), notes
+    return Grid(
+        sorted(configurations), sizes=() if sizes is None else sorted(set(filter(None, map(size_of, names))))
+    )
 
 
-def default_folds(task: Task) -> int:
-    """Five, or as many as the smaller class has samples or groups."""
-    units = resampling_units(task)
-    return min(DEFAULT_FOLDS, *(len(np.unique(units[task.y == code])) for code in (0, 1)))
+def _default_grid(tasks: Sequence[Task]) -> Grid:
+    """A selector would keep all of a tall table, whose samples can bear a nonlinear model instead."""
+    wide = any(task.X.shape[1] > len(task.X) for task in tasks)
+    chosen = [*_ALWAYS, *(_IF_WIDE if wide else _IF_TALL)]
+    if max(task.X.size * task.y.max() for task in tasks) <= MOST_CELLS_FOR_LASSO:
+        return Grid(sorted([*chosen, _LASSO]), FAVOURITE)
+    note = "Left out the lasso, which is slow on a table of this size. Name it in --classifiers to try it."
+    return Grid(sorted(chosen), FAVOURITE, [note])
 
 
-def resampling_units(task: Task) -> np.ndarray:
-    """What is independent: each sample's group, or else the sample itself."""
-    return np.arange(len(task.y)) if task.group_codes is None else task.group_codes
+def _at_sizes(reducers: Sequence[str], sizes: Sizes, n_features: int, catalogue: Recipes) -> list[str]:
+    """Each selector at each size. The size ``all`` adds the pipeline without one."""
+    given = sizes.split(",") if isinstance(sizes, str) else sizes if hasattr(sizes, "__iter__") else [sizes]
+    words = [word for each in given if (word := str(each).strip().lower())]  # type: ignore[union-attr]
+    counts = sorted({int(word) for word in words if word.isdecimal()})
+    if not counts or not counts[0] or not all(word.isdecimal() or word == ALL for word in words):
+        raise InputError(
+            f"--sizes takes numbers of features from 1, as in 5,10,20 or 5,10,{ALL}; not {sizes!r}."
+        )
+    if counts[-1] > n_features:
+        raise InputError(f"--sizes: {counts[-1]:,} is more than the table's {n_features:,} features.")
+    sized, others = [], [NONE] * (ALL in words)
+    for name in reducers:
+        first, plus, rest = name.partition("+")
+        if first in SELECTORS and catalogue.is_built_in(FAVOURITE._replace(reducer=name)):
+            sized += [f"{first}@{count}{plus}{rest}" for count in counts]
+        else:
+            others.append(name)
+    if not sized:
+        raise InputError(f"--sizes needs a selector among the reducers: {', '.join(SELECTORS)}.")
+    return [*sized, *others]
+
+
+def size_of(reducer: str) -> int | None:
+    """The number of features to which a reducer's name cuts the table."""
+    first, _, size = reducer.partition("+")[0].partition("@")
+    return int(size) if first in SELECTORS and size.isdecimal() else None

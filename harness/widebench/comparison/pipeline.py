@@ -1,38 +1,26 @@
-"""One configuration, fitted on all of a table's samples, and applied to new ones."""
+"""The winner of a comparison, applied to new samples."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from widebench.data.readers import NewSamples, Reading, Table, TableSource, read_samples
-from widebench.data.task import Task
+from widebench.comparison.detector import Detector
+from widebench.comparison.estimator import Fitting, PipelineClassifier
+from widebench.comparison.training_range import TrainingRange
+from widebench.data.readers import NewSamples, Reading, TableSource, read_samples
+from widebench.data.readers.names import counted
+from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
-from widebench.evaluation.fitting import FittedStep, as_matrix
-from widebench.evaluation.protocol import Configuration, Protocol, Split
-from widebench.evaluation.stages import Stages
-from widebench.evaluation.steps import Pipeline
+from widebench.evaluation.protocol import Configuration
+from widebench.preprocessing.logarithms import LogCountsPerMillion
 from widebench.r import RError
-from widebench.selection.kept_columns import KeptColumns
 
 UNDECIDED = "undecided"
-
-
-@dataclass(frozen=True)
-class Detector:
-    """The fitted steps that tell one class from the rest: transformers, then a classifier."""
-
-    positive: str
-    steps: Sequence[Any]
-
-    def detects(self, X: NDArray[np.float64]) -> NDArray[np.bool_]:
-        for step in self.steps[:-1]:
-            X = as_matrix(step.transform(X), len(X), "new rows")
-        return np.ravel(self.steps[-1].predict(X)) == 1
+_MOST_OF_TOTAL_ABSENT = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,8 +33,10 @@ class FittedPipeline:
         The name of that table.
     configuration : Configuration
     feature_names : list of str
-        What a new table must hold, in any order.
+        That table's features. A new table must hold the `needed_features`, in any order.
     classes : list of str
+    detectors : list of Detector
+        One; or in a pipeline of release 0.1.0, one for each of several classes.
     reading : Reading
         How that table was read. New samples are read alike.
     """
@@ -57,63 +47,79 @@ class FittedPipeline:
     classes: list[str]
     detectors: Sequence[Detector]
     reading: Reading = field(default_factory=Reading)
+    fitting: Fitting = field(default_factory=Fitting)
+    training_range: TrainingRange | None = None
+
+    @cached_property
+    def needed_features(self) -> list[str]:
+        """The features that the model uses."""
+        columns = np.unique(np.concatenate([each.used_columns() for each in self.detectors]))
+        return [self.feature_names[column] for column in columns]
+
+    @property
+    def outcomes(self) -> list[str]:
+        """What a prediction can be."""
+        return list(self.detectors[0].outcomes) if len(self.detectors) == 1 else self.classes
+
+    @property
+    def estimator(self) -> PipelineClassifier:
+        """The same model as a fitted scikit-learn classifier."""
+        if len(self.detectors) > 1:
+            raise InputError("This pipeline sets each class against the rest. Run `widebench compare` again.")
+        return PipelineClassifier(self.configuration, self.fitting).adopt(
+            self.detectors[0], self.feature_names
+        )
 
     def read(self, source: TableSource) -> NewSamples:
-        """New samples, from the same worksheet and the same kind of columns as the training table's."""
-        return read_samples(source, self.feature_names, self.reading)
+        """New samples, with a column for each of `feature_names`, and notes that put them in doubt."""
+        detector = self.detectors[0]
+        others = set(self.feature_names).difference(self.needed_features)
+        if isinstance(detector.logarithm, LogCountsPerMillion):
+            samples = read_samples(source, self.feature_names, self.reading, optional=others)
+            samples.notes.extend(_note_on_totals(samples, detector.logarithm))
+        else:
+            samples = read_samples(source, self.feature_names, self.reading, unused=others)
+        usual = self.training_range or TrainingRange.guessed(detector)
+        return replace(samples, notes=[*samples.notes, *usual.doubts(detector, samples.X)])
 
     def predict(self, source: TableSource | NewSamples) -> pd.DataFrame:
-        """The columns ``sample`` and ``prediction``, for the samples of a file or a DataFrame.
+        """The columns ``sample``, ``prediction`` and ``p_<class>``, for a file's or a DataFrame's samples.
 
-        Where each class was set against the rest, a column ``is_<class>`` holds each task's answer, and
-        the prediction is ``undecided`` unless exactly one class claims the sample.
+        With more than two classes, ``is_<class>`` is 1 for the predicted one. A pipeline of release 0.1.0 has
+        no probabilities, and its prediction is ``undecided`` unless exactly one class claims the sample.
         """
         samples = source if isinstance(source, NewSamples) else self.read(source)
+        for note in samples.notes if samples is not source else ():
+            if note.startswith(WARNING):
+                warnings.warn(note.removeprefix(WARNING), stacklevel=2)
         try:
-            claims = {detector.positive: detector.detects(samples.X) for detector in self.detectors}
+            (codes, probabilities), *others = (each.detect(samples.X) for each in self.detectors)
         except RError as error:
             raise InputError(f"{self.configuration} runs in R, which gave no prediction: {error}") from error
-        frame = pd.DataFrame({"sample": samples.sample_ids})
-        if len(claims) == 1:
-            ((positive, claimed),) = claims.items()
-            others = [name for name in self.classes if name != positive]
-            negative = others[0] if len(others) == 1 else f"not {positive}"
-            return frame.assign(prediction=np.where(claimed, positive, negative))
-        votes = np.column_stack(list(claims.values()))
-        claimant = np.array(list(claims))[votes.argmax(axis=1)]
-        return frame.assign(
-            prediction=np.where(votes.sum(axis=1) == 1, claimant, UNDECIDED),
-            **{f"is_{name}": claimed.astype(int) for name, claimed in claims.items()},
+        names = [each.outcomes[1] for each in self.detectors] if others else self.outcomes
+        claims = (
+            np.column_stack([codes, *(more for more, _ in others)])
+            if others
+            else np.eye(len(names), dtype=int)[codes]
         )
+        columns = {
+            "sample": samples.sample_ids,
+            "prediction": np.where(
+                claims.sum(axis=1) == 1, np.array(names)[claims.argmax(axis=1)], UNDECIDED
+            ),
+        }
+        for prefix, values in (("is_", claims if len(names) > 2 else None), ("p_", probabilities)):
+            if values is not None:
+                columns |= {prefix + name: column for name, column in zip(names, values.T, strict=True)}
+        return pd.DataFrame(columns)
 
 
-def fit_pipeline(
-    table: Table,
-    configuration: Configuration,
-    steps: Pipeline,
-    protocol: Protocol,
-    positive: str | None = None,
-) -> FittedPipeline:
-    detectors = []
-    for name, task in zip(table.positives(positive), table.binary_tasks(positive), strict=True):
-        fitted = fit_on_all_rows(task, steps, protocol)
-        if fitted[-1].error:
-            raise InputError(f"{configuration} cannot be fitted on all of {task.name}: {fitted[-1].error}")
-        detectors.append(
-            Detector(name, [for_new_rows(each) for each in fitted if each.step.kind != "resampler"])
-        )
-    return FittedPipeline(
-        table.name, configuration, table.feature_names, list(table.class_counts), detectors, table.reading
+def _note_on_totals(samples: NewSamples, step: LogCountsPerMillion) -> list[str]:
+    absent = np.isnan(samples.X).all(axis=0)
+    share = step.shares_[absent].sum()
+    note = (
+        f"{WARNING if share > _MOST_OF_TOTAL_ABSENT else ''}each sample's total, for counts per million, was "
+        f"estimated without {counted(int(absent.sum()), 'feature')} that held {share:.1%} of the training "
+        "counts."
     )
-
-
-def fit_on_all_rows(task: Task, steps: Pipeline, protocol: Protocol) -> list[FittedStep]:
-    """Cross-validation's own function, on a split whose training rows are all the rows."""
-    rows = np.arange(len(task.y))
-    with threadpool_limits(1):
-        return Stages(task, protocol, Split(repeat=-1, fold=0, train=rows, test=rows[:2])).fit(steps)
-
-
-def for_new_rows(fitted: FittedStep) -> Any:
-    """The fitted estimator. Of a selector, only its choice is needed."""
-    return fitted.estimator if fitted.columns is None else KeptColumns(fitted.columns).fit()
+    return [note[0].upper() + note[1:]] if absent.any() else []

@@ -14,19 +14,26 @@ from typing import Any
 import numpy as np
 
 from widebench import __version__, classification, reduction
+from widebench.classification.calibration import Calibration
 from widebench.comparison import foreign_steps
-from widebench.comparison.pipeline import Detector, FittedPipeline
+from widebench.comparison.detector import Detector
+from widebench.comparison.estimator import Fitting
+from widebench.comparison.pipeline import FittedPipeline
+from widebench.comparison.question import rest_of
+from widebench.comparison.training_range import TrainingRange
 from widebench.data.readers import Reading
 from widebench.data.readers.names import some
 from widebench.errors import InputError, UnfinishedRunWarning
 from widebench.evaluation.protocol import Configuration
+from widebench.preprocessing.logarithms import Logarithm, LogCountsPerMillion
 from widebench.preprocessing.standardiser import Standardiser
 from widebench.runner.folder import unfinished_run
 from widebench.runner.unit import Json
 from widebench.selection.kept_columns import KeptColumns
 
 PIPELINE_FILE = "pipeline.zip"
-FORMAT_VERSION = 2  # format 1 had no skops steps
+# Formats 1 and 2 have a detector for each of several classes, and no probabilities. 1 has no skops steps.
+FORMAT_VERSION = 3
 _MANIFEST = "manifest.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError),
@@ -37,6 +44,8 @@ _DAMAGE = (
 STEP_CLASSES: dict[str, type] = {
     step.__name__: step
     for step in (
+        Logarithm,
+        LogCountsPerMillion,
         Standardiser,
         KeptColumns,
         *(getattr(family, name) for family in (reduction, classification) for name in family.__all__),
@@ -121,9 +130,16 @@ def _describe(pipeline: FittedPipeline, archive: zipfile.ZipFile) -> Json:
         "classes": pipeline.classes,
         "reading": asdict(pipeline.reading),
         "detectors": [
-            {"positive": each.positive, "steps": [_describe_step(step, archive) for step in each.steps]}
+            {
+                "outcomes": each.outcomes,
+                "steps": [_describe_step(step, archive) for step in each.steps],
+                "calibration": each.calibration and _describe_state(each.calibration._asdict(), archive),
+            }
             for each in pipeline.detectors
         ],
+        "fitting": {name: value for name, value in vars(pipeline.fitting).items() if name != "recipes"},
+        "training_range": pipeline.training_range
+        and _describe_state(pipeline.training_range._asdict(), archive),
     }
 
 
@@ -141,15 +157,19 @@ def _describe_step(step: Any, archive: zipfile.ZipFile) -> Json:
         member = f"steps/{len(archive.filelist)}.skops"
         archive.writestr(_member(member), foreign_steps.dump(step))
         return {"skops": member}
+    return {"class": type(step).__name__, **_describe_state(vars(step), archive)}
+
+
+def _describe_state(state: Json, archive: zipfile.ZipFile) -> Json:
     values, arrays = {}, {}
-    for name, value in vars(step).items():
+    for name, value in state.items():
         if isinstance(value, np.ndarray):
             arrays[name] = f"arrays/{len(archive.filelist)}.npy"
             with archive.open(_member(arrays[name]), "w", force_zip64=True) as stream:
                 np.lib.format.write_array(stream, value, allow_pickle=False)
         else:
             values[name] = value.item() if isinstance(value, np.generic) else value
-    return {"class": type(step).__name__, "values": values, "arrays": arrays}
+    return {"values": values, "arrays": arrays}
 
 
 def _one_of(pipelines: list[Json], table: str | None) -> Json:
@@ -165,15 +185,23 @@ def _restore(saved: Json, archive: zipfile.ZipFile, trust: foreign_steps.Trust) 
     foreign = iter(foreign_steps.restore([archive.read(member) for member in members], trust))
     detectors = [
         Detector(
-            each["positive"],
+            each.get("outcomes") or (rest_of(each["positive"], saved["classes"]), each["positive"]),
             [next(foreign) if "skops" in step else _restore_step(step, archive) for step in each["steps"]],
+            each.get("calibration") and Calibration(**_restore_state(each["calibration"], archive)),
         )
         for each in saved["detectors"]
     ]
     configuration = Configuration(**saved["configuration"])
     reading = Reading(**saved.get("reading", {}))
     return FittedPipeline(
-        saved["table"], configuration, saved["feature_names"], saved["classes"], detectors, reading
+        saved["table"],
+        configuration,
+        saved["feature_names"],
+        saved["classes"],
+        detectors,
+        reading,
+        Fitting(**saved.get("fitting", {"has_own_methods": bool(members)})),
+        saved.get("training_range") and TrainingRange(**_restore_state(saved["training_range"], archive)),
     )
 
 
@@ -182,13 +210,17 @@ def _restore_step(saved: Json, archive: zipfile.ZipFile) -> Any:
     if kind not in STEP_CLASSES:
         raise ValueError(f"{saved['class']!r} is not one of widebench's estimators")
     step = STEP_CLASSES[kind]()
+    vars(step).update(_restore_state(saved, archive))
+    return step
+
+
+def _restore_state(saved: Json, archive: zipfile.ZipFile) -> Json:
     state = dict(saved["values"])
     for name, member in saved["arrays"].items():
         with archive.open(member) as stream:
             state[name] = np.lib.format.read_array(stream, allow_pickle=False)
             stream.read()  # the checksum is compared at the member's end
-    vars(step).update(state)
-    return step
+    return state
 
 
 def _try_out(pipeline: FittedPipeline) -> None:
@@ -196,6 +228,6 @@ def _try_out(pipeline: FittedPipeline) -> None:
     try:
         for detector in pipeline.detectors:
             if all(type(step) in STEP_CLASSES.values() for step in detector.steps):  # others may need R
-                detector.detects(np.full((1, len(pipeline.feature_names)), np.nan))
+                detector.detect(np.full((1, len(pipeline.feature_names)), np.nan))
     except InputError as error:
         raise ValueError(error) from error

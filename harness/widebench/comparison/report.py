@@ -1,170 +1,246 @@
 """The report of a comparison on users' tables."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from widebench.comparison.chosen_features import selector_name
+from widebench.comparison import charts
+from widebench.comparison.answer import answer, listed
+from widebench.comparison.class_scores import CLASS_HEADERS, confusion_table
+from widebench.comparison.grid import size_of
 from widebench.comparison.leaderboard import Ranking
+from widebench.comparison.methods_paragraph import methods_paragraph
 from widebench.data.readers.names import counted
-from widebench.data.readers.table import WARNING
 from widebench.evaluation.bayes import ROPE
 from widebench.evaluation.protocol import Configuration
 from widebench.evaluation.ranks import CONFIGURATION
+from widebench.evaluation.weights import MOST_HEAVY
 from widebench.methods import NONE, label
-from widebench.report.charts import GREY, PALETTE, heat_map, new_figure, plain
 from widebench.report.page import Block, Chart, Page, Section, Table, Text
 from widebench.runner.unit import Json
 
-_FEW_SAMPLES = 10
 _SHORTLIST = 8
+_TOP_FEATURES = 20
+_HEADERS = {
+    "auc": "ROC area",
+    "against_best": "against the chosen one",
+    "positive": "positive class",
+    "n_positive": "positive samples",
+    "n_groups": "groups",
+    "mcc_corrected": "corrected MCC",
+    "mcc_low": "MCC from",
+    "mcc_high": "MCC to",
+    "auc_corrected": "corrected ROC area",
+    "auc_low": "ROC area from",
+    "auc_high": "ROC area to",
+    "best_on_this_task": "highest MCC here",
+    "p_permutation": "p-value of the permutation test",
+    "size": "features",
+    "difference": "difference, in standard deviations",
+}
 
 
-def answer(summary: Json, notes: Sequence[str] = ()) -> list[str]:
-    """The finding in plain words, with any of the reader's ``notes`` that put it in doubt."""
-    best, tasks = Configuration(**summary["best"]), summary["tasks"]
-    mean = f" averaged over {len(tasks)} tasks" if len(tasks) > 1 else ""
-    expected = (
-        f"{summary['mcc_corrected']:.2f}{mean} "
-        f"(95% interval {summary['mcc_low']:.2f} to {summary['mcc_high']:.2f})"
-    )
-    tried = summary["n_configurations"]
-    among = f", the best of {tried} pipelines," if tried > 1 else ""
-    scored = f"{best}{among} scored {summary['mcc']:.2f} in cross-validation"
-    if not summary["beats_chance"]:
-        lines = [
-            f"Nothing beats chance: the corrected MCC is {expected}, and guessing scores 0.",
-            f"{scored}, which luck could explain. Either there is no signal, or there are too few samples "
-            "to show it.",
-        ]
-    else:
-        allowance = "; the expected figure allows for the winner's luck" if tried > 1 else ""
-        lines = [
-            f"Use {best}. On new samples like these, expect an MCC of {expected}.",
-            f"{scored}{allowance}. An MCC of 1 is perfect, and 0 is chance.",
-            *_rivals(summary),
-        ]
-        if summary["mcc_low"] <= 0:
-            lines.insert(2, "The interval reaches 0, but an exact test shows that this is not guessing.")
-        if len(tasks) > 1:
-            each = [f"{task['mcc_corrected']:.2f} on {task['task']}" for task in tasks]
-            lines.append(f"Expect {_listed(each, 12)}.")
-        if at_chance := [task["task"] for task in tasks if not task["beats_chance"]]:
-            lines.append(f"It does not beat chance on: {_listed(at_chance)}.")
-    lines[1:1] = dict.fromkeys(note for note in notes if note.startswith(WARNING))
-    lines += _scarcity(tasks)
-    if summary["failed"]:
-        lines.append(f"{counted(len(summary['failed']), 'pipeline')} failed; the report gives the reasons.")
-    return lines
+@dataclass(frozen=True)
+class Findings:
+    """All that a finished comparison has to show."""
+
+    info: Json
+    notes: list[str]
+    cells: pd.DataFrame
+    ranking: Ranking
+    features: pd.DataFrame
+    signature: pd.DataFrame
+
+    @property
+    def methods(self) -> list[str]:
+        """A paragraph for a paper, then its references."""
+        return methods_paragraph(
+            self.ranking, self.info, self.signature.groupby("task", sort=False).size().tolist()
+        )
 
 
-def _scarcity(tasks: Sequence[Json]) -> list[str]:
-    samples = min(min(task["n_positive"], task["n_samples"] - task["n_positive"]) for task in tasks)
-    groups = min(task.get("n_groups", _FEW_SAMPLES) for task in tasks)
-    if groups < _FEW_SAMPLES:
-        return [f"There are only {groups} groups, too few to trust the interval or the verdict on chance."]
-    if samples < _FEW_SAMPLES:
-        return [f"A class has only {samples} samples, so every figure here, the interval too, is rough."]
-    return []
-
-
-def _rivals(summary: Json) -> list[str]:
-    if summary["n_configurations"] == 1:
-        return []
-    same, undecided = summary["equivalent"], summary["inconclusive"]
-    sentence = (
-        f"Practically equivalent to it (MCC within {ROPE}): {_listed(same)}."
-        if same
-        else f"No other pipeline is shown to be practically equivalent to it (MCC within {ROPE})."
-    )
-    if undecided:
-        sentence += f" Too close to call on these samples: {_listed(undecided)}."
-    return [sentence]
-
-
-def _listed(names: Sequence[str], most: int = 4) -> str:
-    return "; ".join(names[:most]) + (f"; and {len(names) - most} more" if len(names) > most else "")
-
-
-def compare_page(
-    tables: Sequence[str], notes: Sequence[str], cells: pd.DataFrame, ranking: Ranking, features: pd.DataFrame
-) -> Page:
-    leaderboard = Table(
-        "leaderboard",
-        ranking.leaderboard,
-        "Every pipeline, with all five metrics. No score here is corrected.",
-    )
-    standing = Text(
-        f"Against the best, a pipeline is equivalent if its MCC is within {ROPE} in 95% of resamples of the "
-        "samples, worse if it is lower by more than that in 95% of them, and otherwise inconclusive."
-    )
-    expectation: list[Block] = [
-        Chart(
-            "corrected", _intervals(ranking.tasks), "The best pipeline's MCC, before and after correction."
-        ),
-        Table("tasks", ranking.tasks, "The best pipeline on each task."),
-    ]
-    grid = Chart("heat_map", _heat_map(ranking.leaderboard), "Each pair's MCC, with its best resampling.")
+def compare_page(found: Findings) -> Page:
+    ranking, settings = found.ranking, found.info["settings"]
     return Page(
-        f"Which pipeline suits {_listed(tables)}?",
-        answer(ranking.summary, notes),
+        f"Which pipeline suits {listed(settings['tables'])}?",
+        answer(ranking.summary, found.notes),
         [
-            Section("Leaderboard", [_shortlist(ranking.leaderboard), standing, grid]),
-            Section("What to expect", expectation),
-            Section("Chosen features", _features(features, ranking.best)),
-            Section("All pipelines", [leaderboard]),
-            Section("What was read", [Text(note) for note in notes]),
-            Section("Timings", _timings(cells)),
-            Section("Failures", _failures(cells)),
+            Section("What to expect", _expectation(ranking)),
+            Section("Signature", [*_signature(found), *(_sizes(ranking) if settings.get("sizes") else ())]),
+            Section("Samples", _samples(ranking)),
+            Section("Leaderboard", _leaderboard(ranking, bool(settings.get("favourite")))),
+            Section("Methods, for a paper", list(map(Text, found.methods))),
+            Section("What was read", [Text(note) for note in found.notes]),
+            Section("Details", [*_features(found.features), *_timings(found.cells)]),
+            Section("Failures", _failures(found.cells)),
         ],
     )
 
 
-def _shortlist(leaderboard: pd.DataFrame) -> Table:
-    top = leaderboard.head(_SHORTLIST)
-    shown = top.filter(["mcc", "auc", "average_rank", "against_best"])
+def _numbered(name: str, number: int) -> str:
+    return f"{name}_{number + 1}" if number else name
+
+
+def _expectation(ranking: Ranking) -> list[Block]:
+    caption = "The chosen pipeline's MCC, before and after the correction for having been chosen."
+    blocks: list[Block] = [Chart("corrected", charts.intervals(ranking.tasks), caption)]
+    several = len(ranking.winners) > 1
+    for number, winner in enumerate(ranking.winners):
+        names, of = winner.survey.class_names, f" of {winner.survey.name}" * several
+        each = " Each class is set against the rest." * (len(names) > 2)
+        curves = f"ROC curve{of}, from the out-of-fold scores of each repeat.{each}"
+        matrix = f"Confusion matrix{of}: out-of-fold predictions, averaged over the repeats."
+        blocks += [
+            Chart(_numbered("roc", number), charts.roc(winner.scores, winner.made.truth, names), curves),
+            Chart(_numbered("confusion", number), charts.confusion(winner.uncertainty.counts, names), matrix),
+            Table(
+                _numbered("confusion", number),
+                confusion_table(winner.uncertainty, names),
+                "The same counts.",
+                folded=True,
+            ),
+        ]
+    caption = "Errors for each class, averaged over the repeats, with 95% intervals. These are not corrected."
+    classes = ranking.per_class if several else ranking.per_class.drop(columns="task")
+    return [
+        *blocks,
+        Table("per_class", classes, caption, headers=CLASS_HEADERS),
+        Table("tasks", ranking.tasks, "The figures of the answer.", headers=_HEADERS, folded=True),
+    ]
+
+
+def _signature(found: Findings) -> list[Block]:
+    signature = found.signature
+    if signature.empty:
+        return []
+    top = signature.groupby("task", sort=False).head(_TOP_FEATURES)
+    unsaid = [
+        "weight_is",
+        *["task"] * (top["task"].nunique() == 1),
+        *["description"] * (not top["description"].any()),
+    ]
+    weight = (
+        "its coefficient after standardising, in favour of the class named"
+        if (signature["weight_is"] == "coefficient").all()
+        else "that class's difference from the rest, as the model is not linear and has no weights of its own"
+    )
+    folds = found.ranking.winners[0].folds
+    stability = (
+        "the selector kept it"
+        if folds["selected"].notna().any()
+        else f"it was in the heaviest tenth of the features (at most {MOST_HEAVY}), or was one of a lasso's"
+        if folds["heaviest"].notna().any()
+        else "it was used, which without a selector is all of them"
+    )
+    counts = listed([counted(size, "feature") for size in signature.groupby("task", sort=False).size()])
+    shorter = " For a short signature, add --sizes 5,10,20,50." * (len(signature) > 10 * _TOP_FEATURES)
+    return [
+        Text(
+            f"The final model uses {counts}, all listed in signature.csv.{shorter} A feature's direction "
+            f"says whether it is up or down in the class named, and its weight is {weight}. Its stability is "
+            f"the share of the folds in which {stability}."
+        ),
+        Table(
+            "top_features",
+            top.drop(columns=unsaid),
+            "The final model's heaviest features.",
+            headline=5,
+            headers=_HEADERS,
+        ),
+    ]
+
+
+def _sizes(ranking: Ranking) -> list[Block]:
+    board, n_features = ranking.leaderboard.dropna(subset="mcc"), ranking.winners[0].survey.n_features
+    sized = board.assign(
+        selector=board["reducer"]
+        .str.replace(r"@\d+", "", n=1, regex=True)
+        .map(lambda name: "all features" if name == NONE else label(name)),
+        size=[n_features if name == NONE else size_of(name) for name in board["reducer"]],
+    ).dropna(subset="size")
+    if sized.empty:
+        return []
+    best = sized.sort_values("mcc", ascending=False, kind="stable").drop_duplicates(["selector", "size"])
+    best = best.astype({"size": int}).sort_values(["selector", "size"])[
+        ["size", "selector", "classifier", "mcc", "auc"]
+    ]
+    corrected = [ranking.summary[f"mcc_{name}"] for name in ("corrected", "low", "high")]
+    caption = (
+        "MCC against the number of features. The size was chosen with the pipeline, so the corrected MCC "
+        "allows for that choice, and the highest point does not."
+    )
+    return [
+        Chart("sizes", charts.sizes(best, corrected), caption),
+        Table("sizes", best, "Each selector's best pipeline at each size.", headers=_HEADERS, folded=True),
+    ]
+
+
+def _samples(ranking: Ranking) -> list[Block]:
+    return [
+        Chart(
+            _numbered("samples", number),
+            charts.samples(
+                each.survey,
+                each.made.truth,
+                (each.made.predictions[0] != each.made.truth).mean(axis=0) >= 0.5,
+            ),
+            f"The samples of {each.survey.name}, placed without looking at their classes. A ring marks one "
+            "that was misclassified in half of the repeats or more; out_of_fold.csv names them.",
+        )
+        for number, each in enumerate(ranking.winners)
+        if each.survey.components
+    ]
+
+
+def _leaderboard(ranking: Ranking, has_favourite: bool) -> list[Block]:
+    top = ranking.leaderboard.head(_SHORTLIST)
+    shown = top.filter(["mcc", "auc", "average_rank", "against_best", "balanced_accuracy"])
     shown.insert(0, "pipeline", [str(Configuration(*row)) for row in top[CONFIGURATION].to_numpy()])
     order = " by average rank" if "average_rank" in shown else ""
-    return Table("shortlist", shown, f"The leading pipelines{order}, before correction.", headline=_SHORTLIST)
+    rule = (
+        "The ridge blend averages linear models on all features and on a few. It is chosen unless another "
+        "pipeline leads it by more than one standard error, as a smaller lead is mostly luck. "
+    )
+    remarks = [
+        f"{rule * has_favourite}Against the chosen one, a pipeline is equivalent if its MCC is within {ROPE} "
+        "in 95% of resamples of the samples, worse if it is lower by more than that in 95% of them, and "
+        "otherwise inconclusive."
+    ]
+    if scoreless := ranking.without_scores:
+        remarks.append(
+            "These gave classes but no scores, so their ROC curve has one corner and its area equals the "
+            f"balanced accuracy: {listed(list(map(str, scoreless)))}."
+        )
+    caption = f"The chosen pipeline, then the leaders{order}, before correction."
+    return [
+        Table("shortlist", shown, caption, headline=_SHORTLIST, headers=_HEADERS),
+        *map(Text, remarks),
+        Chart(
+            "heat_map",
+            charts.pairs(ranking.leaderboard),
+            "Each reducer and classifier that were tried together, with their best resampling.",
+        ),
+        Table(
+            "leaderboard",
+            ranking.leaderboard,
+            "Every pipeline and metric, before correction.",
+            headers=_HEADERS,
+            folded=True,
+        ),
+    ]
 
 
-def _heat_map(leaderboard: pd.DataFrame) -> Figure:
-    best = leaderboard.groupby(["reducer", "classifier"])["mcc"].max().unstack("classifier")
-    ordered = best.loc[best.max(axis="columns").sort_values(ascending=False, kind="stable").index]
-    return heat_map(ordered.rename(index=label, columns=label), "MCC")
-
-
-def _intervals(tasks: pd.DataFrame) -> Figure:
-    figure, axes = new_figure(6, 1.4 + 0.35 * len(tasks))
-    rows, centre = range(len(tasks)), tasks["mcc_corrected"]
-    spread = [centre - tasks["mcc_low"], tasks["mcc_high"] - centre]
-    axes.axvline(0, color=GREY, linestyle=":", label="chance")
-    axes.errorbar(centre, rows, xerr=spread, fmt="o", capsize=4, label="corrected, with 95% interval")
-    axes.plot(tasks["mcc"], rows, "D", color=PALETTE[1], fillstyle="none", zorder=3, label="cross-validated")
-    names = tasks["task" if len(tasks) > 1 else "positive"]
-    axes.set_yticks(rows, [plain(name if len(name) < 30 else f"…{name[-28:]}") for name in names])
-    axes.set(xlabel="MCC", xlim=(min(0, tasks["mcc_low"].min()) - 0.05, 1.05), ylim=(len(tasks) - 0.5, -0.5))
-    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9)
-    return figure
-
-
-def _features(features: pd.DataFrame, best: Configuration) -> list[Block]:
+def _features(features: pd.DataFrame) -> list[Block]:
     if features.empty:
         return []
-    caption = "The share of folds in which each selector chose each feature. Ties are in the file's order."
+    caption = (
+        "The share of the folds in which each selector of the grid chose each feature. This is not the "
+        "signature."
+    )
     if features["task"].nunique() == 1:  # its name would fill a phone's screen
         features = features[[*features.columns.drop("task"), "task"]]
-    in_use = selector_name(*best[:2]) in features
-    advice = Text(
-        (
-            "The best pipeline's selector comes first. "
-            if in_use
-            else "The best pipeline selects no features. "
-        )
-        + "A feature that is chosen in few folds was chosen by the luck of the split."
-    )
-    return [advice, Table("features", features, caption, headline=5)]
+    return [Table("features", features, caption, folded=True)]
 
 
 def _timings(cells: pd.DataFrame) -> list[Block]:
@@ -172,10 +248,10 @@ def _timings(cells: pd.DataFrame) -> list[Block]:
     if fits.empty:
         return []
     seconds = fits.groupby("reducer", as_index=False)["seconds"].mean()
-    return [Table("timings", seconds, "Each reducer's mean CPU time per fold.")]
+    return [Table("timings", seconds, "Each reducer's mean CPU time per fold.", folded=True)]
 
 
-def _failures(cells: pd.DataFrame) -> list[Block]:
+def _failures(cells: pd.DataFrame) -> Sequence[Block]:
     failed = cells[cells["status"] != "ok"]
     if failed.empty:
         return []

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from widebench.comparison.pipeline import FittedPipeline, fit_on_all_rows, for_new_rows
+from widebench.comparison.detector import fit_on_all_rows, for_new_rows
+from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.pipeline_file import save_pipelines, why_unsavable
 from widebench.data.task import Task
 from widebench.evaluation.protocol import Protocol

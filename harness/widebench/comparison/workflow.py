@@ -3,7 +3,7 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,53 +11,33 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from widebench.comparison.chosen_features import chosen_columns, frequencies
-from widebench.comparison.grid import default_folds, grid, resampling_units
-from widebench.comparison.leaderboard import Ranking, rank
-from widebench.comparison.pipeline import FittedPipeline, fit_pipeline
-from widebench.comparison.pipeline_file import PIPELINE_FILE
-from widebench.comparison.report import answer, compare_page
-from widebench.comparison.saving import save_winner, unsavable_methods
+from widebench.comparison import signature
+from widebench.comparison.answer import answer
+from widebench.comparison.chosen_features import frequencies
+from widebench.comparison.estimator import PipelineClassifier
+from widebench.comparison.grid import FAVOURITE, Sizes
+from widebench.comparison.leaderboard import rank
+from widebench.comparison.pipeline import FittedPipeline
+from widebench.comparison.report import Findings, compare_page
+from widebench.comparison.running import LABEL, Plan, run_compare
+from widebench.comparison.survey import Survey
 from widebench.data.microarrays import microarray
 from widebench.data.readers import Table, TableSource, read_table
-from widebench.data.readers.names import counted, make_unique
+from widebench.data.readers.names import make_unique
+from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
-from widebench.evaluation.catalogue import Catalogue, Methods
-from widebench.evaluation.protocol import Protocol
-from widebench.evaluation.tables import check_table
-from widebench.methods import ENGINES
+from widebench.evaluation.catalogue import Methods
 from widebench.names import choose
-from widebench.report.page import Page, write_page
-from widebench.runner.grid import cells, grid_units, r_versions_of
+from widebench.report.page import Page, write_csv, write_page
+from widebench.runner.grid import cells
 from widebench.runner.result_names import table_names
-from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs, read_run
+from widebench.runner.run import Execution, StoredRun, protect_inputs, read_run
 from widebench.runner.store import to_json
 from widebench.runner.unit import Json
 
 EXAMPLES = ("colon", "srbct", "lung")
-_LABEL = "Cross-validating"
-_VARIANTS = {"native": "default", "r": "rdimtools"}
-_IN_R = (
-    "The R packages compute the built-in methods, with Rdimtools' faults and the study's widths. "
-    "Beyond a few thousand features, most of their reducers take hours."
-)
 
 LabelSource: TypeAlias = TableSource | pd.Series
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What to compare, and how. None stands for the default."""
-
-    positive: str | None = None
-    reducers: Methods = None
-    resamplers: Methods = None
-    classifiers: Methods = None
-    repeats: int = 2
-    folds: int | None = None
-    width: int | None = None
-    seed: int = 0
-    engine: str = "native"
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,6 +52,12 @@ class CompareResult:
         As ``summary.json``: ``best``, ``mcc``, ``mcc_corrected``, ``mcc_low``, ``mcc_high``, ...
     features : DataFrame
         The share of folds in which each selector chose each feature; as ``features.csv``.
+    signature : DataFrame
+        The final model's own features; as ``signature.csv``.
+    out_of_fold : DataFrame
+        The winner's prediction and scores for each sample in each repeat; as ``out_of_fold.csv``.
+    per_class : DataFrame
+        Its errors, sensitivity and specificity for each class; as ``per_class.csv``.
     pipelines : list of FittedPipeline
         The best pipeline, fitted on all samples of each table.
     notes : list of str
@@ -83,9 +69,18 @@ class CompareResult:
     features: pd.DataFrame
     pipelines: list[FittedPipeline]
     notes: list[str]
+    signature: pd.DataFrame
+    out_of_fold: pd.DataFrame
+    per_class: pd.DataFrame
+
+    @property
+    def estimator(self) -> PipelineClassifier:
+        """The winner as a fitted scikit-learn classifier: of several tables, the first one's."""
+        return self.pipelines[0].estimator
 
     def __repr__(self) -> str:
-        return "\n".join([*self.notes, *answer(self.summary)])
+        told = (note for note in self.notes if not note.startswith(WARNING))
+        return "\n".join([*told, *answer(self.summary, self.notes)])
 
 
 def compare(
@@ -106,8 +101,14 @@ def compare(
     out: str | os.PathLike[str] | None = None,
     engine: str = Plan.engine,
     scheduler: str | None = None,
+    classes: str | Sequence[str] | None = None,
+    transform: str = Plan.transform,
+    sizes: Sizes = None,
 ) -> CompareResult:
-    """Cross-validate a grid of pipelines, and estimate without bias how well the best will do.
+    """Cross-validate a grid of pipelines, and estimate how well the best will do on new samples.
+
+    The estimate allows for the winner's luck. It is a little low where more samples would help, as each fold
+    trains on four fifths of them.
 
     Parameters
     ----------
@@ -120,7 +121,13 @@ def compare(
     groups : str, optional
         The column whose equal values stay in one fold.
     positive : str, optional
-        The positive class. By default the smaller of two, or each of several in turn.
+        A class to set against the rest. By default the smaller of two is positive, and more are one task.
+    classes : str or list of str, optional
+        Keep the samples of these classes only.
+    transform : {"auto", "none", "log", "logcpm"}
+        The first step of every pipeline: a logarithm, or log counts per million.
+    sizes : str or list of int, optional
+        The numbers of features among which to choose the signature's.
     reducers, resamplers, classifiers : str, estimator, list or dict, optional
         Ids, chains such as ``"svmrfe+mmc"``, estimators, ``"file.py:Name"`` or ``"file.R"``. A dict names
         them.
@@ -154,14 +161,42 @@ def compare(
     tables = read_tables(_listed(data), target, _listed(labels), groups)
     if out is not None:
         protect_inputs([*_listed(data), *_listed(labels)], Path(out), table_names("compare"))
-    plan = Plan(positive, reducers, resamplers, classifiers, repeats, folds, width, seed, engine)
+    plan = Plan(
+        positive,
+        reducers,
+        resamplers,
+        classifiers,
+        repeats,
+        folds,
+        width,
+        seed,
+        engine,
+        classes,
+        transform,
+        sizes,
+    )
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
         pipelines, _ = run_compare(
-            tables, plan, Path(folder), Execution(jobs, scheduler), warn=_warn, report=out is not None
+            tables,
+            plan,
+            Path(folder),
+            Execution(jobs, scheduler),
+            None if out is None else publish,
+            warn=_warn,
         )
         stored = read_run(Path(folder))
-    _, ranking, features = _analyse(stored)
-    return CompareResult(ranking.leaderboard, ranking.summary, features, pipelines, stored.saved("notes"))
+    found = _analyse(stored)
+    ranking = found.ranking
+    return CompareResult(
+        ranking.leaderboard,
+        ranking.summary,
+        found.features,
+        pipelines,
+        found.notes,
+        found.signature,
+        ranking.out_of_fold,
+        ranking.per_class,
+    )
 
 
 def read_tables(
@@ -188,96 +223,27 @@ def example_table(name: str) -> Table:
     return replace(read_table(frame.assign(**{"class": labels}), target="class"), name=name)
 
 
-def run_compare(
-    tables: Sequence[Table],
-    plan: Plan,
-    out: Path,
-    execution: Execution,
-    tell: Callable[[str], None] = lambda line: None,
-    warn: Callable[[str], None] = lambda line: None,
-    report: bool = True,
-) -> tuple[list[FittedPipeline], Page]:
-    """Cross-validate into the store in ``out``, fit and save the winner, and write the ``report``.
-
-    ``tell`` hears every note as it arises, and ``warn`` those that a caller must not miss before the run.
-    """
-    notes = [line for table in tables for line in table.describe()]
-    for line in notes:
-        tell(line)
-    (engine,), catalogue = choose([plan.engine], ENGINES, "engine"), Catalogue()
-    configurations, remarks = grid(tables, plan.reducers, plan.resamplers, plan.classifiers, catalogue)
-    protocol = Protocol(plan.seed, plan.repeats, width=plan.width, variant=_VARIANTS[engine])
-    remarks += [_IN_R] if engine == "r" else []
-    tasks, units, about = [], [], list[Json]()
-    for number, table in enumerate(tables):
-        check_table(table, plan.positive)
-        for positive, task in zip(
-            table.positives(plan.positive), table.binary_tasks(plan.positive), strict=True
-        ):
-            folds = default_folds(task) if plan.folds is None else plan.folds
-            tasks.append(task)
-            units += grid_units(
-                [task],
-                configurations,
-                replace(protocol, folds=folds),
-                engine,
-                catalogue=catalogue,
-                with_scores=True,
-            )
-            about.append(
-                {"name": task.name, "positive": positive, "table": number, "units": resampling_units(task)}
-            )
-            remarks.append(
-                f"Task {task.name!r}: {positive!r} is positive; {counted(len(configurations), 'pipeline')}, "
-                f"{plan.repeats} × {folds}-fold cross-validation."
-            )
-    steps = {each: catalogue.pipeline(each, engine) for each in configurations}
-    unsavable = unsavable_methods(tasks[0], steps.values(), protocol)
-    for line in remarks + unsavable:
-        tell(line)
-    for line in unsavable:
-        warn(line)
-
-    settings = {
-        "tables": [table.name for table in tables],
-        "positive": [task["positive"] for task in about],
-        "grouped": any(table.groups is not None for table in tables),
-        "reducers": sorted({each.reducer for each in configurations}),
-        "resamplers": sorted({each.resample_after for each in configurations}),
-        "classifiers": sorted({each.classifier for each in configurations}),
-        **{name: getattr(plan, name) for name in ("repeats", "folds", "width", "seed")},
-        "engine": engine,
-    }
-    with open_run(out, "compare", settings, execution, publish if report else None) as run:
-        run.versions.update(r_versions_of(units))
-        done = cells(run.compute(_LABEL, units, tasks))
-        for task, described in zip(tasks, about, strict=True):
-            names = tables[described["table"]].feature_names
-            described["chosen"] = [(column, names[column]) for column in chosen_columns(done, task.name)]
-        run.save("tasks", about)
-        best = rank(done, about, plan.seed).best
-        pipelines = [fit_pipeline(table, best, steps[best], protocol, plan.positive) for table in tables]
-        unsaved = save_winner(pipelines, run.folder / PIPELINE_FILE)
-        for line in unsaved:
-            tell(line)
-        run.save("notes", notes + remarks + unsavable + unsaved)
-    return pipelines, run.published
-
-
 def publish(stored: StoredRun, out: Path) -> Page:
     """Write the summary, the tables and the report."""
-    done, ranking, features = _analyse(stored)
-    (out / "summary.json").write_text(to_json(ranking.summary, indent=2) + "\n", encoding="utf-8")
-    page = compare_page(stored.settings["tables"], stored.saved("notes"), done, ranking, features)
+    found = _analyse(stored)
+    (out / "summary.json").write_text(to_json(found.ranking.summary, indent=2) + "\n", encoding="utf-8")
+    write_csv(found.ranking.out_of_fold, out / "out_of_fold.csv")
+    if len(found.signature):
+        write_csv(found.signature, out / "signature.csv")
+    (out / "methods.txt").write_text("\n\n".join(found.methods) + "\n", encoding="utf-8")
+    page = compare_page(found)
     write_page(page, out, stored.info)
     return page
 
 
-def _analyse(stored: StoredRun) -> tuple[pd.DataFrame, Ranking, pd.DataFrame]:
-    done, tasks = cells(stored.records(_LABEL)), stored.saved("tasks")
-    ranking = rank(done, tasks, stored.settings["seed"])
-    names = {task["name"]: dict(task["chosen"]) for task in tasks}
-    return done, ranking, frequencies(done, names, ranking.best)
+def _analyse(stored: StoredRun) -> Findings:
+    done, tasks = cells(stored.records(LABEL)), [Survey(**task) for task in stored.saved("tasks")]
+    ranking = rank(
+        done, tasks, stored.settings["seed"], FAVOURITE if stored.settings.get("favourite") else None
+    )
+    features = frequencies(done, {task.name: dict(task.chosen) for task in tasks}, ranking.best)
+    used = pd.DataFrame(stored.saved("signature"), columns=signature.COLUMNS)
+    return Findings(stored.info, stored.saved("notes"), done, ranking, features, used)
 
 
 def _warn(line: str) -> None:

@@ -2,24 +2,28 @@
 
 Tsamardinos, Greasidou and Borboudakis, "Bootstrapping the out-of-sample predictions for efficient and
 accurate cross-validation", Machine Learning 107, 2018. Each draw resamples the samples, picks the winner
-on those drawn and scores it on those left out. No model is fitted again.
+on those drawn and tries it on those left out. No model is fitted again. The draws' calls are pooled before
+they are scored, since the MCC of the few samples that one draw leaves out is biased.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import hypergeom, rankdata
+from scipy.stats import rankdata
 
 from widebench.evaluation.bayes import DECISIVE, EQUIVALENT, INCONCLUSIVE, ROPE
+from widebench.evaluation.intervals import Interval, Uncertainty, around, worth_in_groups
 from widebench.evaluation.metrics import from_confusion
-
-Floats = NDArray[np.float64]
+from widebench.evaluation.roc import class_areas, judged_classes, ordered_pairs
+from widebench.numerics.arrays import Floats, Indices
 
 DRAWS = 2000
 WORSE = "worse"
-_BEYOND_LUCK = 0.001  # strict, as the predictions of one cross-validation are not independent
+# Cross-validated calls share their training samples, so their errors vary more than independent ones.
+# `make compare-simulation` measures the coverage that this gives.
+CROSS_VALIDATED_WORTH = 2 / 3
 _DECIMALS = 10  # equal scores must not be parted by the order of a sum
 
 
@@ -31,48 +35,63 @@ class OutOfFold:
     ----------
     truth : ndarray of shape (n_samples,)
     predictions : ndarray of shape (n_configurations, n_repeats, n_samples)
+    scores : ndarray of shape (n_configurations, n_repeats, n_samples, n_classes)
     units : ndarray of shape (n_samples,)
         What is resampled: each sample's group, or its own row, numbered from 0.
     table : int
         Tasks cut from one table have the same number, and are resampled together.
     """
 
-    truth: NDArray[np.int64]
-    predictions: NDArray[np.int8]
-    units: NDArray[np.int64]
+    truth: Indices
+    predictions: NDArray[np.int16]
+    scores: Floats
+    units: Indices
     table: int = 0
 
-    def metrics(self, weights: Floats | None = None) -> dict[str, Floats]:
-        """Each metric per row of sample weights and configuration: pooled over folds, mean over repeats."""
-        weights = np.ones((1, len(self.truth))) if weights is None else weights
-        codes = range(int(self.truth.max()) + 1)
+    @property
+    def members(self) -> Floats:
+        """Of shape (n_samples, n_classes)."""
+        return np.eye(self.scores.shape[-1])[self.truth]
+
+    def calls(self, configuration: int) -> Floats:
+        """The share of the repeats in which each sample was called each class."""
+        return np.eye(self.scores.shape[-1])[self.predictions[configuration]].mean(axis=0)
+
+    def metrics(self) -> dict[str, Floats]:
+        """Each configuration's metrics, pooled over the folds and averaged over the repeats."""
+        counts = self.members.T @ np.eye(self.scores.shape[-1])[self.predictions]
+        found = {name: value.mean(axis=1) for name, value in from_confusion(counts).items()}
+        areas = np.array([self.areas(number).mean() for number in range(len(self.scores))])
+        return found | {"auc": areas, "balanced_accuracy": found["auc"]}  # the study's "AUC"
+
+    def areas(self, configuration: int) -> Floats:
+        return np.mean([class_areas(scores, self.truth) for scores in self.scores[configuration]], axis=0)
+
+    def weighted_mcc(self, weights: Floats) -> Floats:
+        """The MCC per row of sample weights and configuration. It needs only the matrix's margins."""
         flat = self.predictions.reshape(-1, len(self.truth)).T
-        members = np.stack([weights * (self.truth == code) for code in codes])
-        counts = np.stack([members @ (flat == code).astype(float) for code in codes])
-        shape = (len(weights), *self.predictions.shape[:2])
-        # Transposed, not copied: the sums over the classes then run along the long axes.
-        found = from_confusion(counts.transpose(2, 3, 1, 0))
-        return {name: value.reshape(shape).mean(axis=2) for name, value in found.items()}
+        true, total = weights @ self.members, weights.sum(axis=1, keepdims=True)
+        agreement, called_spread = weights @ (flat == self.truth[:, None]) * total, total**2
+        for code in range(true.shape[1]):
+            called = weights @ (flat == code)
+            agreement, called_spread = agreement - true[:, [code]] * called, called_spread - called**2
+        spreads = called_spread * (total**2 - np.vecdot(true, true)[:, None])
+        mcc = agreement / np.sqrt(np.where(spreads > 0, spreads, np.inf))
+        return mcc.reshape(len(weights), *self.predictions.shape[:2]).mean(axis=2)
 
-    def has_both_classes(self, weights: Floats) -> NDArray[np.bool_]:
-        return (weights @ self.truth > 0) & (weights @ (1 - self.truth) > 0)
-
-    def p_guessing(self, configuration: int) -> float:
-        """Fisher's exact test on one sample of each unit, in the median repeat, times the configurations."""
-        _, rows = np.unique(self.units, return_index=True)
-        truth, called = self.truth[rows], self.predictions[configuration][:, rows]
-        p = hypergeom.sf(called @ truth - 1, len(rows), truth.sum(), called.sum(axis=1))
-        return float(np.median(p)) * len(self.predictions)
+    def uncertainty(self, calls: Floats) -> Uncertainty:
+        wrong = 1 - np.vecdot(calls, self.members)
+        worth = CROSS_VALIDATED_WORTH * worth_in_groups(wrong, self.truth, self.units)
+        return Uncertainty(self.members.T @ calls, worth)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A corrected MCC and its 95% interval."""
+    """Scores corrected for the choice. ``reach`` is the MCC that could have gone unseen."""
 
-    mcc: float
-    low: float
-    high: float
-    beats_chance: bool
+    mcc: Interval
+    auc: Interval
+    reach: float
 
 
 @dataclass(frozen=True)
@@ -83,7 +102,7 @@ class Selection:
     winner's, and ``p_worse`` the share in which it is lower by more.
     """
 
-    order: NDArray[np.intp]  # best first
+    order: Indices  # best first
     average_ranks: Floats
     overall: Estimate
     per_task: list[Estimate]
@@ -99,36 +118,40 @@ class Selection:
         return called
 
 
-def select(tasks: Sequence[OutOfFold], seed: int, draws: int = DRAWS) -> Selection:
+def select(
+    tasks: Sequence[OutOfFold], seed: int, draws: int = DRAWS, favourite: int | None = None
+) -> Selection:
     """Choose by average rank of MCC over the tasks, and bootstrap that choice.
 
-    A tie goes to the higher mean MCC, and then to the earlier configuration.
+    A tie goes to the higher mean MCC, and then to the earlier configuration. The ``favourite`` is chosen
+    unless another leads it by more than its standard error.
     """
-    observed = np.stack([task.metrics()["mcc"] for task in tasks], axis=1)
-    (order,) = _best_first(observed)
-    best = order[0]
+    observed = np.stack([task.weighted_mcc(np.ones((1, len(task.truth)))) for task in tasks], axis=1)
+    (best,) = _winners(observed, tasks, favourite)
+    order = np.array(sorted(_best_first(observed)[0], key=lambda number: number != best))
 
-    drawn, left_out = [], []
-    for task in tasks:
-        counts = _draw(task, seed, draws)
-        spared = (counts == 0).astype(float)
-        usable = task.has_both_classes(counts) & task.has_both_classes(spared)
-        drawn.append(task.metrics(counts)["mcc"])
-        left_out.append(np.where(usable[:, None], task.metrics(spared)["mcc"], np.nan))
-    in_bag, out_of_bag = np.stack(drawn, axis=1), np.stack(left_out, axis=1)  # draw, task, configuration
-    scores = out_of_bag[np.arange(draws), :, _best_first(in_bag)[:, 0]]
-
-    scored = ~np.isnan(scores).all(axis=1)
-    centres = np.nanmean(scores, axis=0)
-    # As deviations, so that a draw which cannot score a hard task does not look like a lucky one.
-    overall = centres.mean() + np.nanmean(scores[scored] - centres, axis=1)
-    behind = (in_bag[scored][:, :, [best]] - in_bag[scored]).mean(axis=1)
-    p_guessing = [task.p_guessing(best) for task in tasks]
+    counts = [_draw(task, seed, draws) for task in tasks]
+    in_bag = np.stack([task.weighted_mcc(drawn) for task, drawn in zip(tasks, counts, strict=True)], axis=1)
+    winners = _winners(in_bag, tasks, favourite)
+    per_task, plausible = zip(
+        *(
+            _corrected(task, (drawn == 0).astype(float), winners, best, mcc)
+            for task, drawn, mcc in zip(tasks, counts, observed[0, :, best], strict=True)
+        ),
+        strict=True,
+    )
+    overall = Estimate(
+        around(float(np.mean([each.mcc.value for each in per_task])), *np.mean(plausible, axis=0)),
+        Interval(*np.mean([each.auc for each in per_task], axis=0).round(_DECIMALS).tolist()),
+        max(each.reach for each in per_task),
+    )
+    telling = np.any([_is_telling(task, drawn) for task, drawn in zip(tasks, counts, strict=True)], axis=0)
+    behind = (in_bag[telling][:, :, [best]] - in_bag[telling]).mean(axis=1)
     return Selection(
         order,
         _average_ranks(observed)[0],
-        _estimate(overall, observed[0, :, best].mean(), max(p_guessing)),
-        [_estimate(scores[:, t], observed[0, t, best], p_guessing[t]) for t in range(len(tasks))],
+        overall,
+        list(per_task),
         (np.abs(behind) <= ROPE).mean(axis=0),
         (behind > ROPE).mean(axis=0),
     )
@@ -141,19 +164,53 @@ def _draw(task: OutOfFold, seed: int, draws: int) -> Floats:
     return generator.multinomial(n_units, np.full(n_units, 1 / n_units), draws)[:, task.units].astype(float)
 
 
+def _is_telling(task: OutOfFold, drawn: Floats) -> NDArray[np.bool_]:
+    """Whether a draw has two classes both among its samples and among the others."""
+    return np.all([np.count_nonzero(side @ task.members, axis=1) > 1 for side in (drawn, drawn == 0)], axis=0)
+
+
 def _average_ranks(scores: Floats) -> Floats:
     return rankdata(-scores.round(_DECIMALS), axis=2).mean(axis=1)
 
 
-def _best_first(scores: Floats) -> NDArray[np.intp]:
+def _best_first(scores: Floats) -> Indices:
     return np.lexsort((-scores.mean(axis=1).round(_DECIMALS), _average_ranks(scores).round(_DECIMALS)))
 
 
-def _estimate(scores: Floats, uncorrected: float, p_guessing: float) -> Estimate:
-    # Choosing can only flatter a score, so a correction upwards is the noise of MCC on few samples.
-    mcc = min(float(np.nanmean(scores)), float(uncorrected))
-    low, high = np.nanpercentile(scores, [2.5, 97.5])
-    mcc, low, high = (round(float(value), _DECIMALS) for value in (mcc, min(low, mcc), max(high, mcc)))
-    # Of a rare class, some draws leave out only the samples that were missed. The interval then reaches 0
-    # however many of the others were found.
-    return Estimate(mcc, low, high, low > 0 or p_guessing < _BEYOND_LUCK)
+def _winners(scores: Floats, tasks: Sequence[OutOfFold], favourite: int | None) -> Indices:
+    """``scores`` has the shape (draws, tasks, configurations)."""
+    if favourite is not None:
+        scores, sizes = scores.copy(), [task.units.max() + 1 for task in tasks]
+        scores[..., favourite] += np.sqrt(np.maximum(1 - scores[..., favourite] ** 2, 0) / sizes) + 1e-6
+    return _best_first(scores)[:, 0]
+
+
+def _corrected(
+    task: OutOfFold, spared: Floats, winners: Indices, best: int, mcc: float
+) -> tuple[Estimate, Floats]:
+    """The estimate, and plausible values of the true MCC: a row for each limit."""
+    calls, codes = np.zeros_like(task.members), judged_classes(task.scores.shape[-1])
+    pairs = np.zeros((len(codes), 2))
+    for winner in np.unique(winners):
+        left_out = spared[winners == winner]
+        calls += left_out.sum(axis=0)[:, None] * task.calls(winner)
+        for scores in task.scores[winner]:
+            pairs += [ordered_pairs(scores[:, code], task.truth == code, left_out) for code in codes]
+    calls /= calls.sum(axis=1, keepdims=True)
+    plain, corrected = (from_confusion(task.members.T @ each)["mcc"] for each in (task.calls(best), calls))
+    # Choosing can only flatter a score, so a correction upwards is noise.
+    if corrected >= plain:
+        calls, corrected = task.calls(best), plain
+    areas = task.areas(best)
+    if len(task.scores) > 1 and pairs[:, 1].all():
+        areas = np.minimum(areas, pairs[:, 0] / pairs[:, 1])
+
+    uncertainty = task.uncertainty(calls)
+    # The final model has more samples than any fold's, so the upper limit assumes no error that was not seen.
+    plausible = np.array(
+        [each.metrics["mcc"] for each in (uncertainty, replace(uncertainty, prior_errors=0))]
+    )
+    interval = around(max(float(mcc - (plain - corrected)), -1.0), *plausible)
+    guesses = np.tile(task.members.mean(axis=0), (len(calls), 1))
+    unseen = around(0, task.uncertainty(guesses).metrics["mcc"]).high
+    return Estimate(interval, uncertainty.area(areas), max(interval.high, unseen)), plausible

@@ -11,14 +11,14 @@ MAX_SAMPLES = 5_000  # the reducers and the SVM hold a samples × samples matrix
 _FEWEST_IN_A_CLASS = MIN_TRAINING_ROWS + 1
 
 
-def check_table(table: Table, positive: str | None) -> None:
+def check_table(table: Table, positive: str | None, remedy: str = "") -> None:
     """Refuse a table that is too tall, or has a class too small to learn and to test."""
     if len(table.X) > MAX_SAMPLES:
         raise InputError(
             f"{table.name} has {len(table.X):,} samples, and widebench takes at most {MAX_SAMPLES:,}. "
             "If these rows are features, name the samples' classes with --labels."
         )
-    advice = " Merge or remove it, or set one other class against the rest with --positive."
+    advice = " Merge or remove it, or set one other class against the rest with --positive." + remedy
     for name in table.positives(positive):
         inside = table.labels == name
         for members, called in ((inside, f"the class {name!r}"), (~inside, f"all classes but {name!r}")):

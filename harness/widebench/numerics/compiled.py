@@ -68,6 +68,12 @@ def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
+def awaits_compiling(function: Any) -> bool:
+    """Whether a function is neither compiled in this process nor kept from an earlier one."""
+    folder = function.stats.cache_path
+    return not function.signatures and not (folder and any(Path(folder).glob(f"*.{function.__name__}-*.nbi")))
+
+
 compiled = compiler()
 # A division by zero gives inf or NaN, as in NumPy, which spares a test before each one.
 unguarded = compiler(error_model="numpy")

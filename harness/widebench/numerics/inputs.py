@@ -21,16 +21,19 @@ def training_matrix(estimator: BaseEstimator, X: ArrayLike, fewest_rows: int = 1
 
 
 def labelled_matrix(
-    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None, fewest_rows: int = 1
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike | None, fewest_rows: int = 1, imputes: bool = False
 ) -> tuple[Floats, NDArray[Any], Indices]:
-    """Training data as finite doubles, the sorted classes, and each row's index into them."""
+    """Training data as finite doubles, the sorted classes, and each row's index into them.
+
+    An estimator that ``imputes`` may be given NaN.
+    """
     if y is None:
         raise InputError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
     matrix, labels = _validated(estimator, X, y, ensure_min_samples=fewest_rows)
     with _as_input_error():
         check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
-    _finite(estimator, matrix)
+    _finite(estimator, np.where(np.isnan(matrix), 0, matrix) if imputes else matrix)
     if len(classes) < 2:
         raise InputError(
             f"{type(estimator).__name__} needs at least two classes, but y holds one class: {classes[0]}."

@@ -34,6 +34,7 @@ TERMS = {
     "SVM": "support vector machine",
     "C4.5": "Quinlan's decision tree",
     "RF": "random forest",
+    "Ridge blend": "an average of ridge classifiers, on all features and on the few most informative",
     "NBayes": "naive Bayes",
     "FS": "feature selection, which keeps some of the columns",
     "FR": "feature reduction, which makes new columns from all",

@@ -15,6 +15,7 @@ from widebench.evaluation.fitting import FittedStep
 from widebench.evaluation.protocol import Configuration, Protocol, Split, split, splits
 from widebench.evaluation.stages import Stages
 from widebench.evaluation.steps import Pipeline, Step
+from widebench.evaluation.weights import heaviest, linear_weights
 from widebench.methods import label
 from widebench.runner.unit import SERIAL, Json, Record
 
@@ -79,6 +80,7 @@ class GridUnit:
             "seconds": sum(each.seconds for each in reducers) if reduced else None,
             "implementation": next(filter(None, implementations), None),
             "selected": _selected(reducers) if reduced else None,
+            **(_heaviest(fitted[-1]) if self.with_scores and not reducers else {}),
             "cells": [_cell(fitted[-1])],
             "retry": fitted[-1].may_pass,
         }
@@ -98,6 +100,11 @@ def _selected(reducers: Sequence[FittedStep]) -> np.ndarray | None:
             break
         kept = each.columns if kept is None else kept[each.columns]
     return None if kept is None else np.sort(kept)
+
+
+def _heaviest(last: FittedStep) -> Json:
+    weights = linear_weights(last.estimator)
+    return {} if weights is None else {"heaviest": heaviest(weights)}
 
 
 def _cell(last: FittedStep) -> Json:
@@ -174,13 +181,16 @@ def cells(records: Sequence[Record]) -> pd.DataFrame:
 
     ``status`` is ``ok`` or ``failed``; a failed cell has an ``error`` and no ``predictions``. ``scores`` has
     a column per class, if they were kept, and ``probabilities`` says whether they are such. ``seconds`` is
-    the reduction's CPU time, and ``selected`` a selector's columns.
+    the reduction's CPU time, ``selected`` a selector's columns, and ``heaviest`` a linear classifier's.
     """
     rows = []
     for spec, result in records:
         shared = {key: spec[key] for key in CELL_KEYS[:-2]}
         shared |= {key: np.array(result[key]) for key in ("test_rows", "truth")}
-        shared |= {key: result.get(key) for key in ("seconds", "selected", "implementation", "r_warnings")}
+        shared |= {
+            key: result.get(key)
+            for key in ("seconds", "selected", "heaviest", "implementation", "r_warnings")
+        }
         for (resampler, classifier), cell in zip(spec["followers"], result["cells"], strict=True):
             failed = "error" in cell
             rows.append(

@@ -10,7 +10,8 @@ _ENGINES = "engine_bayes engine_differences engine_ranks"
 _RANK_TABLES = " ".join(f"table{n}{m}" for n in "456" for m in ("", "_auc", "_f1", "_gmean", "_kappa"))
 _TABLES = {
     "bench": "bench classifiers reducers resamplers scaling svmrfe targets",
-    "compare": "failures features leaderboard out_of_fold shortlist signature tasks timings",
+    "compare": "confusion failures features leaderboard out_of_fold per_class shortlist signature sizes "
+    "tasks timings top_features",
     "parity": f"agreement comparisons equivalence full_width parity recordings scope summary verdicts "
     f"{_ENGINES}",
     "replicate": "baseline bayes bayes_hierarchical challengers claims failures ranks routes scores table7 "
@@ -21,13 +22,13 @@ _TABLES = {
 }
 _FIGURES = {
     "bench": "classifiers reducers resamplers",
-    "compare": "corrected heat_map",
+    "compare": "confusion corrected heat_map roc samples sizes",
     "parity": "engine_ranks",
     "replicate": "critical_difference engine_ranks figure2 figure3 heat_map r_ladder ranks_against_published",
     "swarm": "convergence_nested convergence_paper figure2 figure3 gain simplex_nested simplex_paper",
     "widths": "widths",
 }
-_OTHERS = {"compare": "pipeline.zip summary.json", "parity": "junit.xml"}
+_OTHERS = {"compare": "methods.txt pipeline.zip summary.json", "parity": "junit.xml"}
 
 
 def table_names(command: str) -> list[str]:

@@ -266,6 +266,6 @@ def _features(
     descriptions = {
         name: text
         for name, j in zip(names, columns, strict=True)
-        if sheet.descriptions and (text := sheet.descriptions[j])
+        if sheet.descriptions and (text := sheet.descriptions[int(j)])
     }
     return X, [names[j] for j in np.flatnonzero(varies)], descriptions

@@ -1,0 +1,191 @@
+"""One comparison, from read tables to a store and a fitted winner."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from widebench.comparison.chosen_features import chosen_columns
+from widebench.comparison.confounding import confounders
+from widebench.comparison.detector import fit_detector
+from widebench.comparison.effort import cpu_seconds, delays, fitting
+from widebench.comparison.estimator import Fitting
+from widebench.comparison.grid import Grid, Sizes, grid
+from widebench.comparison.leaderboard import WinnerOnTask, rank
+from widebench.comparison.pipeline import FittedPipeline
+from widebench.comparison.pipeline_file import PIPELINE_FILE
+from widebench.comparison.question import TableQuestion, ask, default_folds
+from widebench.comparison.recipes import Recipes, protocol_of
+from widebench.comparison.saving import save_winner, unsavable_methods
+from widebench.comparison.signature import signature
+from widebench.comparison.survey import survey
+from widebench.comparison.training_range import TrainingRange
+from widebench.comparison.transforms import AUTO
+from widebench.data.readers import Table
+from widebench.data.readers.names import counted
+from widebench.evaluation.catalogue import Methods
+from widebench.evaluation.protocol import Configuration, Protocol
+from widebench.methods import ENGINES
+from widebench.names import choose
+from widebench.report.page import Page
+from widebench.runner.grid import cells, grid_units, r_versions_of
+from widebench.runner.run import Execution, StoredRun, open_run
+from widebench.runner.unit import Json
+
+LABEL = "Cross-validating"
+_IN_R = (
+    "The R packages compute the built-in methods, with Rdimtools' faults and the study's widths. "
+    "Beyond a few thousand features, most of their reducers take hours."
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to compare, and how. None stands for the default."""
+
+    positive: str | None = None
+    reducers: Methods = None
+    resamplers: Methods = None
+    classifiers: Methods = None
+    repeats: int = 2
+    folds: int | None = None
+    width: int | None = None
+    seed: int = 0
+    engine: str = "native"
+    classes: str | Sequence[str] | None = None
+    transform: str = AUTO
+    sizes: Sizes = None
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A question, and how its task is cross-validated."""
+
+    question: TableQuestion
+    protocol: Protocol
+    recipes: Recipes
+
+    def describe(self, n_pipelines: int) -> str:
+        question = self.question
+        classes = (
+            f"{question.positive!r} is positive" if question.positive else f"{len(question.outcomes)} classes"
+        )
+        return (
+            f"Task {question.task.name!r}: {classes}; {counted(n_pipelines, 'pipeline')}, "
+            f"{self.protocol.repeats} × {self.protocol.folds}-fold cross-validation."
+        )
+
+    def fit(self, best: Configuration, winner: WinnerOnTask, engine: str) -> FittedPipeline:
+        question, table, steps = self.question, self.question.table, self.recipes.pipeline(best, engine)
+        are_probabilities = bool(winner.folds["probabilities"].all())
+        detector = fit_detector(
+            question.task, question.outcomes, steps, self.protocol, winner.scores, are_probabilities
+        )
+        by_ids_alone = self.recipes.is_built_in(best, engine)
+        how = Fitting(
+            question.transform,
+            self.protocol.width,
+            self.protocol.seed,
+            engine,
+            not by_ids_alone,
+            self.recipes,
+        )
+        return FittedPipeline(
+            table.name,
+            best,
+            table.feature_names,
+            list(table.class_counts),
+            [detector],
+            table.reading,
+            how,
+            TrainingRange.of(detector, table.X),
+        )
+
+
+def run_compare(
+    tables: Sequence[Table],
+    plan: Plan,
+    out: Path,
+    execution: Execution,
+    publish: Callable[[StoredRun, Path], Page] | None = None,
+    tell: Callable[[str], None] = lambda line: None,
+    warn: Callable[[str], None] = lambda line: None,
+) -> tuple[list[FittedPipeline], Page]:
+    """Cross-validate into the store in ``out``, fit and save the winner, and ``publish``.
+
+    ``tell`` hears every note as it arises, and ``warn`` those that a caller must not miss before the run.
+    """
+    (engine,), recipes = choose([plan.engine], ENGINES, "engine"), Recipes()
+    questions = [ask(table, plan.positive, plan.classes, plan.transform) for table in tables]
+    tasks = [each.task for each in questions]
+    tried = grid(tasks, plan.reducers, plan.resamplers, plan.classifiers, plan.sizes, recipes, engine)
+    trials = [_trial(question, plan, engine, recipes) for question in questions]
+    units = [
+        unit
+        for each, task in zip(trials, tasks, strict=True)
+        for unit in grid_units(
+            [task], tried.configurations, each.protocol, engine, catalogue=each.recipes, with_scores=True
+        )
+    ]
+    notes = [line for each in questions for line in (*each.notes, *confounders(each))]
+    notes += [
+        *tried.notes,
+        *[_IN_R] * (engine == "r"),
+        *(each.describe(len(tried.configurations)) for each in trials),
+    ]
+    seconds = cpu_seconds(
+        tried, [(each.question.task, each.protocol.repeats * each.protocol.folds) for each in trials]
+    )
+    for line in (*notes, *delays(seconds)):
+        tell(line)
+    steps = [trials[0].recipes.pipeline(each, engine) for each in tried.configurations]
+    for line in unsavable_methods(tasks[0], steps, trials[0].protocol):
+        notes.append(line)
+        tell(line)
+        warn(line)
+
+    settings = _settings(questions, plan, tried) | {"engine": engine}
+    with open_run(out, "compare", settings, fitting(execution, tried, seconds), publish) as run:
+        run.versions.update(r_versions_of(units))
+        done = cells(run.compute(LABEL, units, tasks))
+        surveys = [
+            survey(each, number, chosen_columns(done, each.task.name), plan.seed)
+            for number, each in enumerate(questions)
+        ]
+        ranking = rank(done, surveys, plan.seed, tried.favourite)
+        pipelines, signatures = [], []
+        for trial, winner in zip(trials, ranking.winners, strict=True):
+            pipelines.append(trial.fit(ranking.best, winner, engine))
+            signatures.append(signature(trial.question, pipelines[-1].detectors[0], winner.folds))
+        for line in save_winner(pipelines, run.folder / PIPELINE_FILE):
+            notes.append(line)
+            tell(line)
+        run.save("tasks", list(map(asdict, surveys)))
+        run.save("signature", pd.concat(signatures).to_dict("list"))
+        run.save("notes", notes)
+    return pipelines, run.published
+
+
+def _trial(question: TableQuestion, plan: Plan, engine: str, recipes: Recipes) -> _Trial:
+    folds = default_folds(question.task) if plan.folds is None else plan.folds
+    protocol = protocol_of(engine, plan.seed, plan.repeats, folds, plan.width)
+    return _Trial(question, protocol, recipes.after(question.transform))
+
+
+def _settings(questions: Sequence[TableQuestion], plan: Plan, tried: Grid) -> Json:
+    return {
+        "tables": [each.table.name for each in questions],
+        "positive": [each.positive for each in questions],
+        "grouped": any(each.table.groups is not None for each in questions),
+        "reducers": sorted({each.reducer for each in tried.configurations}),
+        "resamplers": sorted(
+            {name for each in tried.configurations for name in (each.resample_before, each.resample_after)}
+        ),
+        "classifiers": sorted({each.classifier for each in tried.configurations}),
+        **{name: getattr(plan, name) for name in ("repeats", "folds", "width", "seed")},
+        "classes": [name for each in questions for name in each.table.class_counts],
+        "transform": [each.transform for each in questions],
+        **({"sizes": list(tried.sizes)} if tried.sizes else {}),
+        **({"favourite": tried.favourite.classifier} if tried.favourite else {}),
+    }

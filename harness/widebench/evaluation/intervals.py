@@ -1,0 +1,92 @@
+"""How far the scores of a few samples can be from the truth.
+
+Resampling cannot show errors that did not happen, so it gives a perfect score on six samples no uncertainty.
+Here each class's row of the confusion matrix has a Dirichlet posterior, which for two classes is Jeffreys'.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from widebench.evaluation.metrics import from_confusion
+from widebench.evaluation.roc import area_interval, judged_classes
+from widebench.numerics.arrays import Floats, Indices
+
+_DRAWS = 4000
+_DECIMALS = 10
+
+
+class Interval(NamedTuple):
+    """An estimate and its 95% limits."""
+
+    value: float
+    low: float
+    high: float
+
+
+def around(value: float, draws: Floats, for_high: Floats | None = None) -> Interval:
+    low, high = np.percentile(draws, 2.5), np.percentile(draws if for_high is None else for_high, 97.5)
+    return Interval(*(round(float(each), _DECIMALS) for each in (value, min(low, value), max(high, value))))
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """A confusion matrix by true and predicted class, and what each class's samples are ``worth``.
+
+    An independent sample is worth 1.
+    """
+
+    counts: Floats
+    worth: Floats
+    prior_errors: float = 1.0
+
+    @cached_property
+    def matrices(self) -> Floats:
+        """Plausible true matrices, with the classes at their observed sizes."""
+        size = len(self.counts)
+        # One right and one wrong call in all, so that many classes do not add up to a strong prior.
+        prior = np.where(np.eye(size), 1, self.prior_errors / (size - 1)) / size
+        weights = np.random.default_rng(0).gamma(
+            self.counts * self.worth[:, None] + prior, size=(_DRAWS, size, size)
+        )
+        return weights / weights.sum(axis=2, keepdims=True) * self.counts.sum(axis=1)[:, None]
+
+    @cached_property
+    def metrics(self) -> dict[str, Floats]:
+        return from_confusion(self.matrices)
+
+    def rates(self, code: int) -> tuple[Interval, Interval]:
+        """A class's sensitivity and specificity; NaN where no sample can show it."""
+        both = np.concatenate([self.counts[None], self.matrices])
+        inside, found = both[:, code].sum(axis=1), both[:, code, code]
+        outside, alarms = both.sum(axis=(1, 2)) - inside, both[:, :, code].sum(axis=1) - found
+        with np.errstate(invalid="ignore", divide="ignore"):
+            sensitivity, specificity = found / inside, 1 - alarms / outside
+        return around(sensitivity[0], sensitivity[1:]), around(specificity[0], specificity[1:])
+
+    def area(self, areas: Floats) -> Interval:
+        """The mean ROC area of the judged classes, between the means of their limits."""
+        sizes = self.counts.sum(axis=1) * self.worth
+        rows = [
+            (area, *area_interval(area, sizes[code], sizes.sum() - sizes[code]))
+            for code, area in zip(judged_classes(len(sizes)), areas, strict=True)
+            if not np.isnan(area)
+        ]
+        return Interval(*np.mean(rows or [(np.nan, np.nan, np.nan)], axis=0).round(_DECIMALS).tolist())
+
+
+def worth_in_groups(wrong: Floats, truth: Indices, units: Indices) -> Floats:
+    """What a sample of each class is worth, given how far the errors of one group go together.
+
+    This is the inverse of Kish's design effect. With few errors to judge by, a group counts as one sample.
+    """
+    worth = np.ones(truth.max() + 1)
+    for code in range(len(worth)):
+        _, group, sizes = np.unique(units[truth == code], return_inverse=True, return_counts=True)
+        spread = wrong[truth == code] - wrong[truth == code].mean()
+        typical = sizes @ sizes / sizes.sum()
+        together = np.sum(np.bincount(group, spread) ** 2) * len(sizes) / max(len(sizes) - 1, 1)
+        worth[code] = 1 / np.clip((together + typical) / (spread @ spread + 1), 1, typical)
+    return worth

@@ -1,0 +1,91 @@
+"""Permutation tests: how often shuffled classes do as well as the real ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from widebench.numerics.arrays import Floats, Indices
+
+SHUFFLES = 999
+CALL_SHUFFLES = 9_999
+_CELLS_AT_ONCE = 2**20
+_ROUNDING = 1e-3  # of a standardised statistic in single precision; a tie must count against the claim
+
+
+def shuffled_classes(truth: Indices, units: Indices, count: int, seed: int) -> np.ndarray:
+    """The real classes, then ``count`` shuffles of them that the design could as well have given.
+
+    Groups of one class exchange their classes whole. A group of several classes, such as a patient's tumour
+    and healthy tissue, is shuffled within itself.
+    """
+    generator = np.random.default_rng(seed % 2**64)
+    _, first, group = np.unique(units, return_index=True, return_inverse=True)
+    mixed = np.bincount(group, truth != truth[first][group]) > 0
+    of_group = np.tile(truth[first].astype(np.int16), (count, 1))
+    of_group[:, ~mixed] = generator.permuted(of_group[:, ~mixed], axis=1)
+    shuffled = of_group[:, group]
+    for number in np.flatnonzero(mixed):
+        rows = np.flatnonzero(group == number)
+        shuffled[:, rows] = generator.permuted(np.tile(truth[rows], (count, 1)), axis=1)
+    return np.vstack([truth.astype(np.int16), shuffled])
+
+
+class PrincipalAxes(NamedTuple):
+    """Of centred rows: the unit-length component scores (n_samples, rank) and their sums of squares."""
+
+    directions: Floats
+    squares: Floats
+
+
+def principal_axes(rows: Floats) -> PrincipalAxes:
+    wide = rows.shape[1] > len(rows)
+    squares, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    kept = np.flatnonzero(squares > 1e-10 * squares[-1])[::-1]
+    squares, vectors = squares[kept], vectors[:, kept]
+    return PrincipalAxes(vectors if wide else rows @ vectors / np.sqrt(squares), squares)
+
+
+def p_association(rows: Floats, axes: PrincipalAxes, truth: Indices, units: Indices, seed: int) -> float:
+    """An exact test of whether the classes differ in the standardised ``rows`` at all.
+
+    Four statistics suit four kinds of signal: the sum of the features' squared correlations with the classes
+    (in many features), the sum of their squares (in some), the largest (in one), and the fit of a ridge
+    regression (in directions of small variance). Each is standardised over the shuffles; the largest counts.
+    """
+    classes = shuffled_classes(truth, units, SHUFFLES, seed)
+    contrasts = _contrasts(classes)
+    on_axes = sum((each @ axes.directions) ** 2 for each in contrasts)
+    fourth, largest = np.zeros((2, len(classes)))
+    width = _CELLS_AT_ONCE // len(classes)
+    for start in range(0, rows.shape[1], width):
+        block = rows[:, start : start + width].astype(np.float32)
+        explained = np.zeros((len(classes), block.shape[1]), np.float32)
+        for each in contrasts:
+            explained += np.square(each @ block)
+        fourth += np.vecdot(explained, explained)
+        largest = np.maximum(largest, explained.max(axis=1))
+    shrinkage = axes.squares / (axes.squares + axes.squares.sum() / len(rows))
+    statistics = np.array([on_axes @ axes.squares, fourth, largest, on_axes @ shrinkage])
+    spreads = statistics.std(axis=1, keepdims=True) + 1e-3 * statistics.mean(axis=1, keepdims=True) + 1e-300
+    combined = ((statistics - statistics.mean(axis=1, keepdims=True)) / spreads).max(axis=0)
+    return float(np.mean(combined >= combined[0] - _ROUNDING))
+
+
+def _contrasts(classes: np.ndarray) -> list[np.ndarray]:
+    """Weights whose squared products with a centred column add up to its sum of squares between classes."""
+    members = [classes == code for code in range(classes.max() + 1)]
+    sizes = [np.maximum(each.sum(axis=1, keepdims=True), 1) for each in members]
+    if len(members) == 2:
+        return [(members[1] * np.sqrt(1 / sizes[0] + 1 / sizes[1])).astype(np.float32)]
+    return [(each / np.sqrt(size)).astype(np.float32) for each, size in zip(members, sizes, strict=True)]
+
+
+def p_agreement(calls: Floats, truth: Indices, units: Indices, seed: int) -> float:
+    """How often shuffled classes agree as well with ``calls``, each sample's share of calls for each class.
+
+    Cross-validated calls depend on the other samples' classes, so this alone is too ready to find a signal.
+    """
+    classes = shuffled_classes(truth, units, CALL_SHUFFLES, seed)
+    centred = calls - calls.mean(axis=0)
+    agreement = sum((classes == code) @ centred[:, code] for code in range(calls.shape[1]))
+    return float(np.mean(agreement >= agreement[0] - 1e-9))

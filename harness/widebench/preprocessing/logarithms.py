@@ -1,0 +1,53 @@
+"""Logarithms of intensities and of counts. Missing cells stay missing, and a negative value counts as 0."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from widebench.numerics.arrays import Floats
+
+_PRIOR_COUNTS = 2.0  # edgeR's default for log counts per million
+_CELLS_LOOKED_AT = 20_000
+
+
+class Logarithm(TransformerMixin, BaseEstimator):
+    """log2(x + 1). Where 1 would drown the values, the 5th percentile of the positive ones replaces it."""
+
+    def fit(self, X: Floats, y: Any = None) -> Self:
+        self.offset_ = _one_count(X)
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        return _logged(np.maximum(X, 0), self.offset_)
+
+
+class LogCountsPerMillion(TransformerMixin, BaseEstimator):
+    """log2 of each value per million of its sample's total, plus what 2 counts are in an average sample.
+
+    A missing cell is taken to hold its feature's usual share of the total, which is ``shares_``.
+    """
+
+    def fit(self, X: Floats, y: Any = None) -> Self:
+        sums = np.fmax(X, 0).sum(axis=0) * len(X) / np.maximum((~np.isnan(X)).sum(axis=0), 1)
+        total = sums.sum() or 1.0
+        self.shares_ = sums / total
+        self.offset_ = _PRIOR_COUNTS * _one_count(X) * 1e6 * len(X) / total
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        counts, missing = np.maximum(X, 0), np.isnan(X)
+        totals = np.nansum(counts, axis=1) if missing.any() else counts.sum(axis=1)
+        covered = ~missing @ self.shares_ if missing.any() else 1.0
+        counts *= (1e6 * covered / np.where(totals > 0, totals, 1))[:, None]
+        return _logged(counts, self.offset_)
+
+
+def _one_count(X: Floats) -> float:
+    some = X[:, :: -(-X.size // _CELLS_LOOKED_AT)]
+    return min(1.0, float(np.quantile(some[some > 0], 0.05))) if (some > 0).any() else 1.0
+
+
+def _logged(values: Floats, offset: float) -> Floats:
+    values += offset
+    return np.log2(values, out=values)

@@ -1,0 +1,107 @@
+"""Counts, logarithms, and what predicts the classes by accident."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import widebench
+from widebench.comparison.confounding import confounders
+from widebench.comparison.question import ask
+from widebench.data.readers import read_table
+
+ONE = {
+    "target": "y",
+    "reducers": "none",
+    "resamplers": "none",
+    "classifiers": "logistic",
+    "repeats": 1,
+    "jobs": 1,
+}
+Y = np.resize(["control", "case"], 30)
+
+
+def counts(seed=0, depth=1.0, fold=1.0):
+    means = np.exp(np.random.default_rng(0).normal(5, 1.2, 200)) * np.ones((30, 1))
+    means[Y == "case"] *= depth
+    means[Y == "case", :5] *= fold
+    generator = np.random.default_rng(seed + 1)
+    frame = pd.DataFrame(generator.poisson(means * generator.gamma(10, 0.1, means.shape)))
+    return frame.add_prefix("g").rename(index="S{}".format)
+
+
+def warned(frame, **sheet):
+    labels = pd.DataFrame({"y": Y, **sheet}, frame.index)
+    return " ".join(confounders(ask(read_table(frame, target="y", labels=labels), None, None, "none")))
+
+
+@pytest.mark.parametrize(
+    ("values", "chosen"),
+    [
+        (counts(), "logcpm"),
+        (counts() * 0.37, "log"),
+        (np.log2(counts() + 1), "none"),
+        (counts() - 100, "none"),
+        (counts() % 3, "none"),
+        (counts() % 100, "none"),
+    ],
+)
+def test_auto_says_what_it_chose(values, chosen):
+    question = ask(read_table(values.assign(y=Y), target="y"), None, None, "auto")
+    assert question.transform == chosen
+    assert f"auto chose {chosen} " in question.notes[-1]
+
+
+def test_depth_alone_is_warned_of_and_is_no_signal_per_million():
+    deeper = counts(depth=2).assign(y=Y)
+    raw, usual = (widebench.compare(deeper, transform=name, **ONE) for name in ("none", "auto"))
+    assert raw.summary["mcc_corrected"] > 0.8
+    assert not usual.summary["beats_chance"]
+    assert all("the samples' totals differ" in repr(each) for each in (raw, usual))
+    assert "Try --transform logcpm" in repr(raw).partition("Use Logistic")[2]
+
+
+def test_a_column_that_follows_the_class_is_named_and_others_are_not():
+    case, number = Y == "case", np.arange(30)
+    sheet = {
+        "batch": np.where(case ^ (number < 4), "b1", "b2"),
+        "rin": 7 + case + number / 20,
+        "sex": number // 2 % 2,
+        "title": [f"t{i}" for i in number],
+    }
+    said = warned(counts(), **sheet)
+    assert [f"'{name}'" in said for name in sheet] == [True, True, False, False]
+    assert "totals" not in said
+    assert "'Batch'" in warned(counts().assign(Batch=case + 1))
+
+
+def test_unrelated_columns_are_seldom_named():
+    generator, frame = np.random.default_rng(0), counts().iloc[:, :12]
+    said = [
+        warned(frame, batch=generator.integers(0, 3, 30), age=generator.normal(size=30)) for _ in range(40)
+    ]
+    assert sum(map(bool, said)) <= 3
+
+
+@pytest.mark.parametrize("transform", ["none", "log", "logcpm"])
+def test_new_values_on_another_scale_are_warned_of(transform, recwarn):
+    named = ONE | {"reducers": "fscore", "width": 8, "transform": transform}
+    (pipeline,) = widebench.compare(counts(fold=4).assign(y=Y), **named).pipelines
+    new = counts(1, fold=4)
+    for same in (new, new[:1], new[Y == "case"]):
+        pipeline.predict(same)
+    assert not recwarn
+    for other in (np.log2(new + 1), (new - new.mean()) / new.std(), np.log2(new[:1] + 1)):
+        with pytest.warns(UserWarning, match="another scale"):
+            pipeline.predict(other)
+
+
+def test_counts_per_million_bear_another_depth_and_absent_genes():
+    (pipeline,) = widebench.compare(
+        counts(fold=4).assign(y=Y), **ONE | {"reducers": "fscore", "width": 5}
+    ).pipelines
+    new = counts(1, fold=4)
+    expected = pipeline.predict(new)["p_case"]
+    np.testing.assert_allclose(pipeline.predict(5 * new)["p_case"], expected)
+    fewer = pipeline.read(new.iloc[:, :150])
+    np.testing.assert_allclose(pipeline.predict(fewer)["p_case"], expected, atol=0.03)
+    assert "estimated without 50 features" in fewer.notes[-1]
