@@ -38,8 +38,10 @@ def from_python(value: Any, where: str = "the value") -> RVector:
     """The R value that stands for `value`. Raises InputError, naming the part, for what cannot cross."""
     if value is None:
         return NULL
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        value = value._asdict()
+    if isinstance(value, tuple) and hasattr(value, "_fields"):  # SciPy's results name some more.
+        value = {
+            name: getattr(value, name) for name in (*value._fields, *getattr(value, "_extra_fields", ()))
+        }
     elif is_dataclass(value) and not isinstance(value, type):
         value = {each.name: getattr(value, each.name) for each in fields(value)}
     if isinstance(value, Mapping):

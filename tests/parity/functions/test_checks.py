@@ -191,6 +191,23 @@ def test_no_slip_is_named_for_a_constant_or_random_answer(theirs):
         assert giving(ours, theirs).note.endswith(tuple(f"{each}." for each in np.ravel(theirs)))
 
 
+def test_results_that_are_built_differently():
+    assert (
+        giving((V,), V).note
+        == "result is a list or tuple of length 1 in the port, and of the shape (6,) in R."
+    )
+    assert giving(pd.Series([2, 1], ["a", "b"]), pd.Series([2, 1], ["a", "c"])).note.endswith(".to_numpy().")
+    assert check_function(np.add, "function(x) x", V, V).note.endswith(
+        "cannot take the 2 arguments that it is given."
+    )
+
+
+def test_a_result_of_scipy_s_has_its_named_parts():
+    original = "function(x, y) with(cor.test(x, y), list(statistic = estimate, p.value = p.value))"
+    assert_function_parity(stats.pearsonr, original, *X.T[:2])
+    assert_function_parity(lambda x, at: x[at - 1], "`[`", V, 2)
+
+
 def test_the_seed_named_arguments_and_a_file_reach_r(tmp_path):
     (path := tmp_path / "draw it.R").write_text(
         "helper <- runif\r\ndraw <- function(n, max) helper(n, max = max)\r\n"

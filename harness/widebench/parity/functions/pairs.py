@@ -130,17 +130,24 @@ def _pairs(ours: RVector, theirs: RVector, terms: Terms, where: str) -> Iterator
     (our_names, our_parts), (their_names, their_parts) = _parts(ours, by_column), _parts(theirs, by_column)
     if our_names and their_names:
         if (places := places_of(their_names, our_names)) is None:
-            yield Mismatch(where, f"The parts of {where} differ: {other_names(our_names, their_names)}.")
+            names = other_names(our_names, their_names)
+            yield Mismatch(where, f"The parts of {where} differ: {names}. Return the same on both sides.")
             return
         our_parts = [our_parts[place] for place in places]
     if len(our_parts) != len(their_parts):
-        yield Mismatch(where, f"{where} has {len(our_parts)} parts in the port, and {len(their_parts)} in R.")
+        yield Mismatch(where, f"{where} is {_built(ours)} in the port, and {_built(theirs)} in R.")
         return
     keys: list[Any] = their_names or our_names or list(range(len(our_parts)))
     if unknown := [name for name in terms.parts if plain_name(name) not in map(plain_name, map(str, keys))]:
         raise InputError(f"{where} has no part {unknown[0]!r}. Its parts are {listed(keys)}.")
     for key, our_part, their_part in zip(keys, our_parts, their_parts, strict=True):
         yield from _pairs(our_part, their_part, terms.of_part(str(key)), f"{where}[{key!r}]")
+
+
+def _built(value: RVector) -> str:
+    if value.type == "list" and not value.inherits("data.frame"):
+        return f"a list or tuple of length {len(value.elements)}"
+    return f"of the shape {value.shape}"
 
 
 def _parts(value: RVector, by_column: bool) -> tuple[Names, list[RVector]]:

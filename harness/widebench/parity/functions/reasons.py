@@ -8,7 +8,7 @@ import numpy as np
 from widebench.parity.check import Check
 from widebench.parity.functions.arguments import Arguments
 from widebench.parity.functions.counterparts import Counterparts, Outcome
-from widebench.parity.functions.gaps import MISSING, gap_of
+from widebench.parity.functions.gaps import MISSING, NAMES, gap_of
 from widebench.parity.functions.pairs import Compared, Pair
 from widebench.parity.functions.slips import slip_of
 from widebench.r.from_python import from_python
@@ -35,7 +35,7 @@ def differences(compared: Compared, lengths: Sequence[int]) -> Iterator[str]:
     failed.sort(key=lambda each: each[0].badness(), reverse=True)
     for gap, pair in failed[:_PARTS_SHOWN]:
         yield gap.text
-        if isinstance(pair, Pair) and (slip := slip_of(pair, lengths)):
+        if isinstance(pair, Pair) and gap.kind != NAMES and (slip := slip_of(pair, lengths)):
             yield slip
     if len(failed) > _PARTS_SHOWN:
         yield f"{len(failed) - _PARTS_SHOWN} more parts differ."

@@ -56,9 +56,17 @@ call_source <- function(source, arguments, seed) {
 # leave out what it does not use.
 wanted_by <- function(user_function, arguments) {
   fold <- c("X", "y", "X_test")
-  if (!identical(names(arguments)[1:3], fold)) return(arguments)
+  signature <- args(user_function)
+  if (is.null(signature)) return(arguments)
+  parameters <- as.list(formals(signature))
+  if (!identical(names(arguments)[1:3], fold)) {
+    # R's own message would print the whole of the unused argument.
+    if (length(arguments) > length(parameters) && !"..." %in% names(parameters)) {
+      stop("function(", toString(names(parameters)), ") cannot take the ", length(arguments), " arguments that it is given.")
+    }
+    return(arguments)
+  }
   extra <- arguments[-(1:3)]
-  parameters <- as.list(formals(args(user_function)))
   needed <- setdiff(names(Filter(function(default) identical(default, quote(expr = )), parameters)), names(extra))
   if ("X" %in% names(parameters) && all(needed %in% c(fold, "..."))) {
     return(c(arguments[intersect(fold, names(parameters))], extra))
