@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import subprocess
+import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from widebench.parity import check_port  # noqa: F401 -- or each inner run would import it anew
 from widebench.r import RError
 
 PLUGIN = ("-p", "widebench.parity.replay.plugin", "-p", "no:cacheprovider")
@@ -28,27 +30,42 @@ def test_search():
 """
 
 
+class Outcomes:
+    """A plugin that counts the tests of each outcome."""
+
+    def __init__(self):
+        self.counts = Counter()
+
+    def pytest_runtest_logreport(self, report):
+        if report.when == "call" or not report.passed:
+            self.counts[report.outcome] += 1
+
+
 @pytest.fixture
-def run(pytester, monkeypatch):
-    """Runs a project of one test file, and gives its counts and its output."""
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a project of one test file, and gives its counts and its output.
+
+    Not with pytester: that unloads the modules that a run imports, and numba cannot be imported twice.
+    """
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr("sys.dont_write_bytecode", True)
     monkeypatch.delenv("WIDEBENCH_R_MODE", raising=False)
 
     def run(mode, text=TEST):
-        pytester.makepyfile(test_port=text)
-        result = pytester.runpytest_inprocess(*PLUGIN, *(["--r-mode", mode] if mode else []))
-        counts = result.parseoutcomes()
-        return {name: counts[name] for name in counts if name != "warnings"}, result.stdout.str()
+        Path("test_port.py").write_text(text)
+        options = [*PLUGIN, "--import-mode=importlib", *(["--r-mode", mode] if mode else [])]
+        pytest.main(options, plugins=[outcomes := Outcomes()])
+        sys.modules.pop("test_port", None)
+        return dict(outcomes.counts), "".join(capsys.readouterr())
 
     return run
 
 
 @pytest.fixture
-def recorded(pytester):
+def recorded(tmp_path):
     """A recording in format 1, as it was released. Leave the file as it is."""
-    (path := pytester.path / RECORDING).parent.mkdir(parents=True)
+    (path := tmp_path / RECORDING).parent.mkdir(parents=True)
     return shutil.copy(Path(__file__).with_name("saved_recordings") / "format1.json", path)
 
 
@@ -61,21 +78,21 @@ def no_r(monkeypatch):
 
 
 @pytest.mark.r
-def test_only_record_writes_and_it_writes_the_same_again(run, pytester):
+def test_only_record_writes_and_it_writes_the_same_again(run, tmp_path):
     assert run(None)[0] == {"passed": 1}
-    assert not (pytester.path / "r_recordings").exists()
+    assert not (tmp_path / "r_recordings").exists()
     assert run("record")[0] == {"passed": 1}
-    first = (pytester.path / RECORDING).read_text()
+    first = (tmp_path / RECORDING).read_text()
     (function,) = json.loads(first)["functions"]
     assert (function["source"], function["versions"].keys()) == (["stats::sd"], {"R", "stats"})
     assert run("record")[0] == run("live")[0] == {"passed": 1}
-    assert (pytester.path / RECORDING).read_text() == first
+    assert (tmp_path / RECORDING).read_text() == first
 
 
 @pytest.mark.r
-def test_replay_in_a_process_that_has_neither_r_nor_rpy2(run, pytester, monkeypatch):
+def test_replay_in_a_process_that_has_neither_r_nor_rpy2(run, monkeypatch):
     assert run("record", TEST + SEARCH)[0] == {"passed": 2}
-    pytester.makeconftest("""
+    Path("conftest.py").write_text("""
 import sys
 sys.modules["rpy2"] = None
 
@@ -86,7 +103,8 @@ def pytest_collection_finish():
     sys.addaudithook(forbid)
 """)
     monkeypatch.setenv("WIDEBENCH_R_MODE", "replay")
-    pytester.runpytest_subprocess(*PLUGIN).assert_outcomes(passed=2)
+    ended = subprocess.run([sys.executable, "-m", "pytest", *PLUGIN], capture_output=True, text=True)
+    assert (ended.returncode, "2 passed" in ended.stdout) == (0, True), ended.stdout
 
 
 @pytest.mark.parametrize(
@@ -155,14 +173,14 @@ def test_a_recording_as_git_on_windows_checks_it_out(run, recorded, no_r):
     assert run("replay")[0] == {"passed": 1}
 
 
-def test_an_unknown_mode_is_refused(run, pytester, monkeypatch):
+def test_an_unknown_mode_is_refused(run, monkeypatch):
     monkeypatch.setenv("WIDEBENCH_R_MODE", "recrod")
-    assert "Choose from: live, record, replay" in pytester.runpytest_inprocess(*PLUGIN).stderr.str()
+    assert "Choose from: live, record, replay" in run(None)[1]
 
 
-def test_the_plugin_imports_nothing_heavy(pytester):
+def test_the_plugin_imports_nothing_heavy():
     code = "import sys, widebench.parity.replay.plugin; sys.exit('numpy' in sys.modules)"
-    assert pytester.runpython_c(code).ret == 0
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 PORTS = """
@@ -186,7 +204,7 @@ def test_reducer():
 
 
 @pytest.mark.r
-def test_estimators_are_recorded_confirmed_and_replayed(run, pytester, monkeypatch):
+def test_estimators_are_recorded_confirmed_and_replayed(run, tmp_path, monkeypatch):
     assert run("record", PORTS)[0] == run("live", PORTS)[0] == {"passed": 3}
     with monkeypatch.context() as patch:
         patch.setattr("widebench.r.session._ready_worker", lambda packages: pytest.exit("R was called"))
@@ -198,7 +216,7 @@ def test_estimators_are_recorded_confirmed_and_replayed(run, pytester, monkeypat
         assert (counts, "outdated" in said) == ({"failed": 3}, False)
         counts, said = run("replay", PORTS.replace("3)), np", "3)) + 1e-12, np"))
         assert (counts, "outdated" in said) == ({"failed": 3}, True)
-    path = pytester.path / "r_recordings/test_port/test_reducer.json"
+    path = tmp_path / "r_recordings/test_port/test_reducer.json"
     path.write_text(path.read_text().replace("-0.", "-7."))
     counts, said = run("live", PORTS)
     assert (counts, "no longer confirms" in said) == ({"failed": 1, "passed": 2}, True)
