@@ -88,6 +88,8 @@ def test_widths_over_seeds(cli, tmp_path):
         (["--engine", "r-fast", "--reducers", "pso"], "PSO has no R original"),
         (["--table4-repeats", 1], "needs --engine r-fast"),
         (["--time-r"], "--time-r needs at least 96 columns"),
+        (["--time-mmc-up-to", 50], "needs --time-r"),
+        (["--time-r", "--max-features", 200, "--time-mmc-up-to", 50], "must exceed the ladder's top rung"),
         (["--jobs", 0], "--jobs must be at least 1"),
     ],
 )

@@ -57,6 +57,13 @@ def replicate(
             help="Also time literal R over a ladder of widths, to judge the claim about its speed.",
         ),
     ] = False,
+    time_mmc_up_to: Annotated[
+        int | None,
+        typer.Option(
+            metavar="COLUMNS",
+            help="With --time-r: the width of MMC's slowest literal run. Default: TOX-171's 5,748.",
+        ),
+    ] = None,
     variant: Annotated[
         str, typer.Option(metavar="rdimtools|textbook", help="Reducers as R computes them, or as published.")
     ] = "rdimtools",
@@ -97,6 +104,7 @@ def replicate(
         positive,
         table4_repeats,
         time_r,
+        time_mmc_up_to,
     )
     execution, table = Execution(jobs, scheduler, progress=True), own_table(file, target, labels, groups)
     show_page(run_replicate(settings, out, execution, table, [file, labels], say), out)

@@ -60,6 +60,7 @@ def replicate(
     full_grid: bool = False,
     table4_repeats: int | None = None,
     time_r: bool = False,
+    time_mmc_up_to: int | None = None,
     time_limit: float = R_TIME_LIMIT,
     seed: int = 0,
     jobs: int = -1,
@@ -90,6 +91,8 @@ def replicate(
         With ``"r-fast"``: the finalists run on every repeat, and the rest of Table 4 on this many.
     time_r : bool
         Also time literal R over a ladder of widths, to judge the claim about its speed.
+    time_mmc_up_to : int, optional
+        The columns of MMC's widest literal run on that ladder.
     time_limit : float
         Seconds for one call to R.
     seed, jobs, scheduler
@@ -112,6 +115,7 @@ def replicate(
         positive=positive,
         table4_repeats=table4_repeats,
         time_r=time_r,
+        time_mmc_up_to=time_mmc_up_to,
     )
     table = own_table(data, target, labels, groups)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:

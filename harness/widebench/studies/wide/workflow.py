@@ -72,6 +72,7 @@ class ReplicateSettings:
     positive: str | None = None
     table4_repeats: int | None = None
     time_r: bool = False
+    time_mmc_up_to: int | None = None
 
 
 def own_table(
@@ -97,6 +98,8 @@ def run_replicate(
     (engine,) = choose([settings.engine], [*ENGINES, "both", routes.FAST], "engine")
     if settings.table4_repeats is not None and (engine != routes.FAST or settings.table4_repeats < 0):
         raise InputError("--table4-repeats is a count of 0 or more, and needs --engine r-fast.")
+    if settings.time_mmc_up_to is not None and not settings.time_r:
+        raise InputError("--time-mmc-up-to needs --time-r.")
     (variant,) = choose([settings.variant], ["rdimtools", "textbook"], "variant")
     protocol = Protocol(settings.seed, settings.repeats, width=settings.width, variant=variant)
     catalogue, reducers, classifiers = Catalogue(), None, None
@@ -137,7 +140,11 @@ def run_replicate(
             for name in (ENGINES if engine == "both" else [engine])
         }
     as_published = _as_published(tasks, configurations, protocol)
-    timed = timing.timing_units(tasks, settings.seed, settings.time_limit) if settings.time_r else []
+    timed = (
+        timing.timing_units(tasks, settings.seed, settings.time_limit, settings.time_mmc_up_to)
+        if settings.time_r
+        else []
+    )
     protect_inputs(inputs, out, table_names("replicate"))
     with open_run(
         out, "replicate", asdict(settings) | {"table": table and table.name}, execution, publish

@@ -62,14 +62,22 @@ def engines_answer(run: RoutedRun) -> list[str]:
     if len(finalists):
         sentences.append(f"Of the finalists' predictions, {_counted(finalists)} differ between the engines.")
     answer = [" ".join(sentences)] if sentences else []
-    ranks = _ranks(run)
-    if not np.isnan(correlation := spearman(ranks["native_rank"], ranks["r_rank"])):
-        answer.append(
-            f"The engines' ranks of {len(ranks)} pairs of Table 4 correlate at Spearman {correlation:.3f}. "
-            f"In the cells that R determines, {_counted(cells[cells['determined']])} predictions differ; in "
-            f"the others, {_counted(cells[~cells['determined']])}."
-        )
-    return answer
+    ranks, sentences = _ranks(run), []
+    if len(cells) > len(finalists):
+        if not np.isnan(correlation := spearman(ranks["native_rank"], ranks["r_rank"])):
+            sentences.append(
+                f"The engines' ranks of {len(ranks)} pairs of Table 4 correlate at Spearman "
+                f"{correlation:.3f}."
+            )
+        sentences += [
+            f"In the cells that R {verb}, {_counted(part)} predictions differ."
+            for verb, part in (
+                ("determines", cells.query("determined")),
+                ("leaves open", cells.query("~determined")),
+            )
+            if len(part)
+        ]
+    return [*answer, " ".join(sentences)] if sentences else answer
 
 
 def _ranks(run: RoutedRun) -> pd.DataFrame:
@@ -135,13 +143,15 @@ def _ladder_figure(timed: pd.DataFrame) -> Figure:
 
 
 def timings_section(timed: pd.DataFrame, estimates: pd.DataFrame) -> Section:
+    widest = timed.query("method == 'mmc'")["columns"].max()
     method = (
         "R ran each method literally on one fold, cut to a ladder of widths, and a power of the width was "
-        "fitted to the three widest rungs. The widest point checks that fit. MMC's time on wider tables is "
-        "extrapolated, once by the fitted power and once by the power from the top rung through the check. "
-        f"SVM-RFE's is not a literal run: R took {timing.STEPS} evenly spaced steps of the loop on every "
-        "table at full width, and their mean is multiplied by the number of steps. Its range is that "
-        "estimate, and the same scaled by how far it missed the literal run on the top rung."
+        "fitted to the three widest rungs. Each method's widest point checks its fit. MMC never ran on more "
+        f"than {widest:,} columns: its time is extrapolated, once by the fitted power and once by the power "
+        "from the top rung through that run. SVM-RFE never ran whole beyond the top rung: R took "
+        f"{timing.STEPS} evenly spaced steps of the loop on every table at full width, and their mean is "
+        "multiplied by the number of steps. Its range is that estimate, and the same scaled by how far it "
+        "missed the literal run on the top rung."
     )
     blocks: list[Block] = [
         Table("r_times", estimates, "R's CPU seconds for all the folds of a task, averaged over the tasks."),

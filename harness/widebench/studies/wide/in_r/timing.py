@@ -77,18 +77,23 @@ def _seconds_by_steps(data: Fold) -> float:
     return (r.seconds_used() - started) / STEPS * (X.shape[1] - 1)
 
 
-def timing_units(tasks: Sequence[Task], seed: int, time_limit: float) -> list[LadderUnit]:
+def timing_units(
+    tasks: Sequence[Task], seed: int, time_limit: float, mmc_columns: int | None
+) -> list[LadderUnit]:
+    """``mmc_columns`` checks MMC's fit on fewer columns than the ladder's task has."""
     ladder = min(tasks, key=lambda task: abs(task.X.shape[1] - _WIDEST_CHECK))
     top = min(ladder.X.shape[1], _WIDEST_CHECK)
     if top < (fewest := 3 * _RUNGS[0]):
         raise InputError(f"--time-r needs at least {fewest} columns for its ladder of widths, not {top}.")
     rungs = [top // divisor for divisor in _RUNGS]
+    if mmc_columns is not None and mmc_columns <= rungs[-1]:
+        raise InputError(f"--time-mmc-up-to must exceed the ladder's top rung of {rungs[-1]} columns.")
     # The tasks of one data set share a table, and differ only in their labels.
     tables = {task.X.shape: task for task in reversed(tasks)}.values()
     timed = [
         *((ladder, id, columns, LITERAL) for id in TIMED for columns in rungs),
         (ladder, "svmrfe", rungs[-1], BY_STEPS),
-        (ladder, "mmc", top, LITERAL),
+        (ladder, "mmc", min(top, mmc_columns or top), LITERAL),
         *((task, "fscore", task.X.shape[1], LITERAL) for task in tables),
         *((task, "svmrfe", task.X.shape[1], BY_STEPS) for task in tables),
     ]
