@@ -152,3 +152,40 @@ def test_the_new_rules_against_one_of_widebench_s_methods():
 def test_bad_arguments(arguments, options, message):
     with pytest.raises(InputError, match=message):
         check_port(*arguments, **options)
+
+
+UNCHANGED = "function(X, y, X_test) list(train = X, test = X_test)"
+
+
+@pytest.mark.parametrize("tolerance", [np.nan, -1, "1e-8"])
+def test_the_gate_refuses_what_is_no_tolerance(tolerance):
+    with pytest.raises(InputError, match="A tolerance is a finite number"):
+        check_port(StandardScaler(), UNCHANGED, X, CLASSES, tolerance=tolerance)
+
+
+def test_rows_of_different_lengths_are_refused():
+    with pytest.raises(InputError, match="differ in length"):
+        check_port(StandardScaler(), UNCHANGED, [[1, 2], [3]])
+
+
+def test_a_huge_column_hides_no_column_that_should_be_zero():
+    scaled = "function(X, y, X_test) lapply(list(train = X, test = X_test), `%*%`, diag(c(1e12, 1, 1, 0)))"
+    for last, verdict in ((0, "pass"), (1, "fail")):
+        port = FunctionTransformer(lambda X, last=last: X * [1e12, 1, 1, last])
+        assert check_port(port, scaled, X, CLASSES, folds=1).verdict == verdict
+
+
+def test_missing_values_may_pass_through_a_transformer_of_classified_rows():
+    gappy = np.where(np.eye(*X.shape), np.nan, X)
+    assert check_port(FunctionTransformer(), UNCHANGED, gappy, CLASSES, folds=2).verdict == "pass"
+    assert (
+        check_port(FunctionTransformer(np.nan_to_num), UNCHANGED, gappy, CLASSES, folds=2).verdict == "fail"
+    )
+
+
+def test_a_tolerance_that_a_constant_meets_shows_nothing():
+    assert check_port(DummyRegressor(), LM, X, Y + 1000, tolerance=0.05, folds=2).verdict == "not run"
+    assert check_port(LinearRegression(), LM, X, Y + 1000, tolerance=1e-4, folds=2).verdict == "pass"
+    rare = "function(X, y, X_test) c(1, rep(0, nrow(X_test) - 1))"
+    check = check_port(DummyClassifier(), rare, X, np.arange(30) % 5 == 0, tolerance=0.2, folds=KFold(2))
+    assert check.verdict == "not run"

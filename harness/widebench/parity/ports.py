@@ -18,6 +18,7 @@ from widebench.parity.estimators.gate import check_by_gate
 from widebench.parity.estimators.kinds import CLASSIFIER, CLUSTERER, REGRESSOR, SAMPLER, kind_of
 from widebench.parity.evidence import FOLDS
 from widebench.parity.functions.checks import Source, require
+from widebench.parity.functions.pairs import checked_tolerance
 from widebench.parity.rules import Rule
 from widebench.r.function import RFunction
 
@@ -72,7 +73,7 @@ def check_port(
         would pass as well, and where a distribution is shown to be neither equivalent nor different.
     """
     __tracebackhide__ = True
-    kind = kind_of(estimator)
+    kind, tolerance = kind_of(estimator), checked_tolerance(tolerance)
     is_id = isinstance(counterpart, str) and re.fullmatch(r"[\w\s-]*", counterpart)
     original = str(counterpart) if is_id else RFunction.of(counterpart, r_arguments)
     if is_id and (output is not None or r_arguments):
@@ -91,7 +92,7 @@ def check_port(
 
     with threadpool_limits(1):
         if isinstance(original, str) or (
-            output is None and _suits_the_gate(estimator, data, folds, rule, tolerance)
+            output is None and _suits_the_gate(estimator, data, folds, rule, tolerance, standardise)
         ):
             return check_by_gate(estimator, original, data, folds, rule, tolerance, seed, standardise)
         if isinstance(folds, Integral | None):
@@ -106,7 +107,9 @@ def assert_parity(estimator: Any, counterpart: Source, *data: ArrayLike, **optio
     require(check_port(estimator, counterpart, *data, **options))
 
 
-def _suits_the_gate(estimator: Any, data: Sequence[Rows], folds: Any, rule: Any, tolerance: Any) -> bool:
+def _suits_the_gate(
+    estimator: Any, data: Sequence[Rows], folds: Any, rule: Any, tolerance: Any, standardise: bool
+) -> bool:
     """Whether the check needs R's reruns, or is like those of widebench's own ports."""
     if isinstance(rule, Mapping) or isinstance(tolerance, Mapping):
         return False
@@ -116,6 +119,8 @@ def _suits_the_gate(estimator: Any, data: Sequence[Rows], folds: Any, rule: Any,
     if rule in (Rule.UP_TO_RELABELLING, Rule.UP_TO_ROTATION) or not isinstance(folds, Integral | None):
         return False
     if not all(rows.has_classes and rows.numbers() is not None for rows in data):
+        return False
+    if not standardise and any(rows.has_gaps() for rows in data):  # The gate takes a NaN for a failure.
         return False
     kind, transforms = kind_of(estimator), hasattr(estimator, "transform")
     if kind == CLASSIFIER:

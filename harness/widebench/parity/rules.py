@@ -116,7 +116,9 @@ def column_errors(ours: Floats, theirs: Floats, rule: Rule) -> Floats:
     errors, sizes = np.abs(ours - theirs).max(axis=0), np.abs(theirs).max(axis=0)
     if rule in (Rule.UP_TO_SIGN, Rule.DETERMINED_PART):
         errors = np.minimum(errors, np.abs(ours + theirs).max(axis=0))
-    return errors / np.where(sizes > 0, sizes, sizes.max() or 1)
+    largest = sizes.max() or 1
+    # A null eigenvector's scores round with the largest column. Other zeros must not hide behind it.
+    return errors / np.where(sizes > 0, sizes, min(largest, 1) if rule == Rule.IDENTICAL else largest)
 
 
 def _matrices(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | None) -> Difference:

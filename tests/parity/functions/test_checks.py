@@ -258,3 +258,11 @@ def test_without_r_nothing_passes(monkeypatch):
 def test_bad_arguments(arguments, options, message):
     with pytest.raises(InputError, match=message):
         check_function(*arguments, **options)
+
+
+@pytest.mark.r
+def test_a_table_without_rows_still_has_its_columns():
+    empty = "function() data.frame(a = numeric(0), b = numeric(0))"
+    for columns, verdict in (("ab", "pass"), ("a", "fail"), ("ac", "fail")):
+        frame = pd.DataFrame({name: np.zeros(0) for name in columns})
+        assert check_function(frame.copy, empty).verdict == verdict

@@ -1,5 +1,6 @@
 """Any output of any estimator against an R function, with each fold compared as a function's result is."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,7 @@ from widebench.errors import InputError
 from widebench.parity.check import FAIL, NOT_RUN, PASS, Check
 from widebench.parity.estimators.kinds import CLASSIFIER, CLUSTERER, SAMPLER, kind_of, seeded
 from widebench.parity.functions.counterparts import Counterparts, Outcome
+from widebench.parity.functions.gaps import gap_of
 from widebench.parity.functions.pairs import Pair, Terms
 from widebench.parity.functions.reasons import explained
 from widebench.parity.rules import Rule
@@ -145,6 +147,19 @@ def _over_folds(runs: list[_Run]) -> Check:
 
 
 def _is_constant(runs: list[_Run]) -> bool:
-    blocks = [pair.theirs for run in runs for pair in run.outcome.compared if isinstance(pair, Pair)]
-    values = [each for block in blocks for each in block.values[~block.missing].tolist()]
-    return len(values) != 1 and len(set(values)) <= 1
+    """Whether one value would pass on every fold: R's commonest, or the middle of its range."""
+    pairs = [pair for run in runs for pair in run.outcome.compared if isinstance(pair, Pair)]
+    values = [each for pair in pairs for each in pair.theirs.values[~pair.theirs.missing].tolist()]
+    if len(set(values)) <= 1:
+        return len(values) != 1
+    if len({pair.theirs.is_text for pair in pairs}) > 1:
+        return False
+    constants = [Counter(values).most_common(1)[0][0]]
+    if all(isinstance(each, float) for each in values):
+        constants.append(min(values) / 2 + max(values) / 2)
+    return any(all(_passes(constant, pair) for pair in pairs) for constant in constants)
+
+
+def _passes(constant: Any, pair: Pair) -> bool:
+    values = np.where(pair.theirs.missing, pair.theirs.values, constant).astype(pair.theirs.values.dtype)
+    return not gap_of(replace(pair, ours=replace(pair.theirs, values=values))).kind

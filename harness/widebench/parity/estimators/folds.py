@@ -41,7 +41,10 @@ class Rows:
     def of(cls, X: Any, y: Any, has_classes: bool | None) -> "Rows":
         """With None, y holds classes if it is text, or if each value is common enough to be split."""
         if not isinstance(X, pd.DataFrame | pd.Series):
-            X = X.toarray() if issparse(X) else np.asarray(X)
+            try:
+                X = X.toarray() if issparse(X) else np.asarray(X)
+            except ValueError:
+                raise InputError("X must be a table, but its rows differ in length.") from None
         if X.ndim == 0 or len(X) < 2:
             raise InputError(f"X must be a table with a row for each sample, but has the shape {X.shape}.")
         if y is None:
@@ -67,6 +70,9 @@ class Rows:
             return np.asarray(self.X, float) if self.X.ndim == 2 else None
         except (TypeError, ValueError):
             return None
+
+    def has_gaps(self) -> bool:
+        return (numbers := self.numbers()) is not None and not np.isfinite(numbers).all()
 
     def task(self) -> Task:
         if (numbers := self.numbers()) is None or not self.has_classes:

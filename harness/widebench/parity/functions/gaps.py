@@ -37,11 +37,13 @@ def gap_of(pair: Pair | Mismatch) -> Gap:
         return Gap(pair.where, np.inf, TOLERANCE, SHAPE, pair.text)
     ours, theirs, tolerance = pair.ours, pair.theirs, pair.terms.tolerance
     limit = TOLERANCE if tolerance is None else tolerance
-    if ours.values.shape != theirs.values.shape and (ours.values.size or theirs.values.size):
+    has_shape = ours.values.size or theirs.values.size or min(ours.values.ndim, theirs.values.ndim) > 1
+    if ours.values.shape != theirs.values.shape and has_shape:
         shapes = f"{ours.values.shape} in the port, and {theirs.values.shape} in R"
         return Gap(pair.where, np.inf, limit, SHAPE, f"{pair.where} has the shape {shapes}.")
     if not ours.values.size:
-        return Gap(pair.where, 0.0, limit)
+        text = _other_names(pair) if has_shape else ""
+        return Gap(pair.where, np.inf, limit, NAMES, text) if text else Gap(pair.where, 0.0, limit)
 
     unlike = _missing_unlike(ours, theirs)
     if _holds_labels(pair):

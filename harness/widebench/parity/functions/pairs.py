@@ -29,7 +29,7 @@ class Terms:
 
     @classmethod
     def checked(cls, rule: Any, tolerance: Any) -> Self:
-        return cls(_checked_rule(rule), _checked_tolerance(tolerance))
+        return cls(_checked_rule(rule), checked_tolerance(tolerance))
 
     @property
     def parts(self) -> list[str]:
@@ -56,9 +56,9 @@ def _checked_rule(rule: Any) -> Any:
     return chosen
 
 
-def _checked_tolerance(tolerance: Any) -> Any:
+def checked_tolerance(tolerance: Any) -> Any:
     if isinstance(tolerance, Mapping):
-        return {str(name): _checked_tolerance(each) for name, each in tolerance.items()} or None
+        return {str(name): checked_tolerance(each) for name, each in tolerance.items()} or None
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= float(tolerance) < np.inf):
         raise InputError(f"A tolerance is a finite number of at least 0, not {tolerance!r}.")
     return tolerance
