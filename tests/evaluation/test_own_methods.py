@@ -310,3 +310,20 @@ def test_r_files_as_steps():
         Path("first.R").write_text(f"function(X, y, X_test) {body}")
         with pytest.raises(StepError, match=message):
             predictions("first.R")
+
+
+@pytest.mark.parametrize(
+    "statement", ["from kit import counts", "from . import counts", "from .counts import COUNT", "import via"]
+)
+def test_a_key_follows_a_late_import_through_packages_and_other_files(statement, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("kit").mkdir()
+    Path("kit/__init__.py").touch()
+    Path("kit/mine.py").write_text(FIRST.replace("return X[", f"{statement}\n        return X["))
+    Path("via.py").write_text("import via\ndef count():\n    import kit.counts")
+    keys = set()
+    for count in (2, 3, 3):
+        Path("kit/counts.py").write_text(f"COUNT = {count}")
+        keys.add(own_step("kit.mine:First", "reducer").key)
+    del sys.modules["kit"], sys.modules["kit.mine"]
+    assert len(keys) == 2

@@ -1,6 +1,5 @@
 """A hash of an estimator's class, parameters and source, which is the same in every process."""
 
-import dis
 import hashlib
 import inspect
 import site
@@ -8,12 +7,13 @@ import sys
 import sysconfig
 from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
+
+from widebench.evaluation.imports import imported_files
 
 _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
@@ -108,12 +108,7 @@ def _function_parts(function: FunctionType) -> list[Any]:
 
 def _imported_later(code: CodeType) -> list[bytes]:
     """The user's files that a function imports only once it runs."""
-    names = [each.argval for each in dis.get_instructions(code) if each.opname == "IMPORT_NAME"]
-    files = []
-    for name in names:
-        with suppress(ImportError, ValueError):  # the function will say so, if it comes to that
-            files.append(getattr(find_spec(name), "origin", None) or "")
-    return [_file_digest(file) for file in files if is_own_file(file)]
+    return [_file_digest(str(file)) for file in imported_files(code, is_own_file)]
 
 
 def _names(code: CodeType) -> list[str]:
