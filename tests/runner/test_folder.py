@@ -16,9 +16,9 @@ import pytest
 
 import widebench
 from widebench.errors import StoreError, UnfinishedRunWarning
-from widebench.runner.folder import NOTICE_FILE, unfinished_run
+from widebench.runner.folder import NOTICE_FILE, unfinished_run, writing_file
 from widebench.runner.ledger import FORMAT_VERSION, LEDGER_FILE, own_files
-from widebench.runner.result_names import result_names
+from widebench.runner.result_names import PREDICTIONS_HEADER, result_names
 from widebench.runner.run import Execution, open_run, read_run
 from widebench.runner.store import STORE_FILE, Store
 
@@ -234,6 +234,15 @@ def test_predictions_replace_only_predictions(given, written, cli, tmp_path):
     (tmp_path / written).write_text("sample,prediction,note\n")
     assert f"would overwrite {tmp_path / written}." in cli(*arguments).stderr
     assert (tmp_path / written).read_text() == "sample,prediction,note\n"
+
+
+@pytest.mark.parametrize("added", ["", ",note", ',"my, note"'])
+@pytest.mark.parametrize("columns", ["p_a,p_b", 'p_a,"p_b, ""late"""', "is_a,is_b,is_c"])
+def test_predictions_with_a_column_of_the_users_are_the_users(columns, added, tmp_path):
+    (path := tmp_path / "predictions.csv").write_text(f"sample,prediction,{columns}{added}\n")
+    with suppress(StoreError), writing_file(path, PREDICTIONS_HEADER) as partial:
+        partial.write_text("new")
+    assert (path.read_text() == "new") == (not added)
 
 
 def test_the_committed_results_do_not_stand_in_the_way_of_a_new_run():

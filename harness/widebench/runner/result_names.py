@@ -4,7 +4,7 @@ They serve only to refuse a folder before any work. A name that is missing here 
 refusal then comes when the run ends.
 """
 
-PREDICTIONS_HEADER = rb'sample,prediction(,"?(is|p)_[^\n]*)?\r?\n'
+PREDICTIONS_HEADER = rb'sample,prediction(,(is|p)_[^,\n]*|,"(is|p)_([^"]|"")*")*\r?\n'
 
 _ENGINES = "engine_bayes engine_differences engine_ranks"
 _RANK_TABLES = " ".join(f"table{n}{m}" for n in "456" for m in ("", "_auc", "_f1", "_gmean", "_kappa"))
