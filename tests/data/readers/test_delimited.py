@@ -187,3 +187,9 @@ def test_half_a_million_features(write):
     table = read_table(write("\n".join([",".join(["id", *names, "y"]), *rows])), target="y")
     assert table.feature_names == names
     assert (np.arange(4)[:, None] == table.X).all()
+
+
+def test_a_percentage_among_the_features_is_no_comment(write):
+    rows = ["% made in 2020, by hand", "marker,S1,S2,S3,S4", "% CD4,1,2,NA,4", "CRP,5,3,2,1", "% CD8,4,2,3,1"]
+    table = read_table(write("\n".join([*rows, "% checked", "y,a,b,a,b"])), target="y")
+    assert table.feature_names == ["% CD4", "CRP", "% CD8"]

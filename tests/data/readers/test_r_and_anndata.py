@@ -109,3 +109,12 @@ def test_h5ad(dress, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(InputError, match=r"widebench\[h5ad\]"):
         read_table(path, target="status")
+
+
+def test_a_value_of_the_wrong_type_gives_one_message(tmp_path):
+    whole = bytearray(gzip.decompress((SAVED / "frame.rds").read_bytes()))
+    assert whole[216] == 16  # R's code for the text of a factor's levels; 19 is a list
+    whole[216] = 19
+    (tmp_path / "bent.rds").write_bytes(whole)
+    with pytest.raises(InputError, match=r"bent\.rds"):
+        read_table(tmp_path / "bent.rds", target="status")

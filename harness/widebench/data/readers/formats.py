@@ -32,7 +32,7 @@ _WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 _R_FILES = frozenset({".rds", ".rdata", ".rda"})
 _ONE_TABLE = {".parquet": read_parquet, ".pq": read_parquet, ".mat": read_matlab, ".h5ad": read_h5ad}
 _DAMAGE = (  # what the parsers let out
-    *(OSError, EOFError, ValueError, TypeError, LookupError, RuntimeError, AssertionError),
+    *(OSError, EOFError, ValueError, TypeError, LookupError, RuntimeError, AssertionError, AttributeError),
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
     *(pa.ArrowException, CalamineError, MatReadError),
 )

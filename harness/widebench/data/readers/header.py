@@ -26,10 +26,17 @@ def is_comment(text: str) -> bool:
 
 def is_comment_row(row: Row) -> bool:
     cells = row[1]
+    if cells[0].lstrip().startswith("%") and _are_measurements(cells[1:1000]):  # the feature "% CD4"
+        return False
     # A line of words that was cut at its spaces leaves the mark in a cell of its own.
     return is_comment(cells[0]) or (
         cells[0].strip() in ("#", "%") and not any(map(_NUMBER.match, cells[1:2]))
     )
+
+
+def _are_measurements(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if not is_blank(cell)]
+    return len(filled) > 1 and all(map(_NUMBER.match, filled))
 
 
 def commonest(numbers: Iterable[int]) -> int:

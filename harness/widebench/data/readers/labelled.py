@@ -264,8 +264,8 @@ def _features(
     if missing := int(np.isnan(X).sum()):
         notes.append(f"Found {counted(missing, 'missing cell')}, to be imputed from training rows only.")
     descriptions = {
-        name: text
+        name: described
         for name, j in zip(names, columns, strict=True)
-        if sheet.descriptions and (text := sheet.descriptions[int(j)])
+        if sheet.descriptions and (described := sheet.descriptions[int(j)])
     }
     return X, [names[j] for j in np.flatnonzero(varies)], descriptions
