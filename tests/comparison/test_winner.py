@@ -1,6 +1,7 @@
 """The winner's signature, its probabilities, and its use on another cohort and in scikit-learn."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -156,3 +157,25 @@ def test_the_methods_paragraph_has_the_real_settings(run):
     ):
         assert words in text
     assert "Guyon" not in text
+
+
+def test_the_classes_choose_the_worksheet_that_is_scored(tmp_path):
+    train, new = cohort(0, 24, 4), cohort(1, 24, 4)[::-1].rename(index="V{}".format)
+    with pd.ExcelWriter(tmp_path / "both.xlsx") as workbook:
+        for name, frame in (("train", train), ("valid", new)):
+            frame.drop(columns="y").T.to_excel(workbook, sheet_name=name)
+    (pipeline,) = widebench.compare(
+        tmp_path / "both.xlsx", labels=train["y"], transform=None, **ONE
+    ).pipelines
+    scored = widebench.validate(pipeline, tmp_path / "both.xlsx", labels=new["y"])
+    assert scored.predictions["sample"].tolist() == new.index.tolist()
+    assert scored.summary["mcc"] == 1
+
+
+def test_a_validation_spares_the_report_of_a_run_without_its_store(run, cli, tmp_path):
+    shutil.copytree(run, tmp_path / "copy", ignore=shutil.ignore_patterns("*.sqlite"))
+    cohort(1).to_csv(tmp_path / "new.csv")
+    assert (
+        "holds a run"
+        in cli("predict", run, tmp_path / "new.csv", "--target", "y", "--out", tmp_path / "copy").stderr
+    )

@@ -36,12 +36,12 @@ def predict(
     ] = None,
 ) -> None:
     """Classify new samples with the best pipeline of a comparison."""
+    from widebench.comparison.pipeline import against_the_odds
     from widebench.comparison.pipeline_file import load_pipeline
     from widebench.data.readers.names import counted
     from widebench.report.tables import write_csv
     from widebench.runner.folder import writing, writing_file
     from widebench.runner.result_names import PREDICTIONS_HEADER
-    from widebench.runner.store import STORE_FILE
 
     if out and out.suffix.lower() in (".tsv", ".txt", ".xlsx", ".xls", ".gz") and not out.is_dir():
         raise InputError(f"--out {out}: predictions are written as CSV. Name a .csv file or a folder.")
@@ -51,7 +51,11 @@ def predict(
     if destination and destination.resolve() == file.resolve():
         raise InputError(f"--out would overwrite {file}. Choose another path.")
     scoring = target is not None or labels is not None
-    if scoring and out and (out / STORE_FILE).exists():
+    if (
+        scoring
+        and out
+        and any((out / name).exists() for name in ("run.json", "pipeline.zip", "store.sqlite"))
+    ):
         raise InputError(
             f"--out {out} holds a run, whose report this one would replace. Try {out / 'validation'}."
         )
@@ -72,6 +76,7 @@ def predict(
         f"{file.name}: {counted(len(predictions), 'sample')}; {pipeline.configuration}, "
         f"trained on {pipeline.reading.file or pipeline.table!r}.",
         *notes,
+        *against_the_odds(predictions),
         *(f"Warning: {each.message}" for each in caught),
     ):
         say(line, error=True)

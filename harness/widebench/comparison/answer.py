@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from widebench.comparison.grid import size_of
 from widebench.comparison.verdict import LEVEL, NO_SIGNAL, STRONG
 from widebench.data.readers.names import counted
 from widebench.data.readers.table import WARNING
@@ -23,6 +24,10 @@ def answer(summary: Json, notes: Sequence[str] = ()) -> list[str]:
     lines = (_found if summary["beats_chance"] else _not_found)(summary, expected)
     lines[1:1] = dict.fromkeys(note for note in notes if note.startswith(WARNING))
     lines += _scarcity(tasks)
+    if size := size_of(summary["best"]["reducer"]):
+        lines.append(
+            f"@{size} means that the selector keeps {counted(size, 'feature')}; signature.csv lists them."
+        )
     if summary["failed"]:
         lines.append(f"{counted(len(summary['failed']), 'pipeline')} failed; the report gives the reasons.")
     return lines

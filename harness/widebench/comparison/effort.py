@@ -36,9 +36,12 @@ def fitting(execution: Execution, grid: Grid, seconds: float) -> Execution:
     return replace(execution, jobs=1) if quick and execution.jobs == -1 else execution
 
 
-def delays(seconds: float) -> Iterator[str]:
+def first_use() -> Iterator[str]:
     if awaits_compiling(sample):
         yield "First use: compiling for this machine, which takes a few seconds, once."
+
+
+def delays(seconds: float) -> Iterator[str]:
     if seconds > _LONG:
         amount = f"{seconds / 3600:.0f} CPU hours" if seconds > 7200 else f"{seconds / 60:.0f} CPU minutes"
         yield (

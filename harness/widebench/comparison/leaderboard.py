@@ -121,7 +121,7 @@ def rank(
             {
                 "task": task.name,
                 "positive": task.positive,
-                "n_positive": int(made.truth.sum()) if task.positive else None,
+                "n_positive": int(made.truth.sum() if task.positive else np.bincount(made.truth).min()),
                 "n_samples": len(made.truth),
                 **({"n_groups": n} if (n := len(set(made.units))) < len(made.truth) else {}),
                 **_mcc(score["mcc"][best], estimate, beats_chance),

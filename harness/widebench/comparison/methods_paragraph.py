@@ -23,6 +23,7 @@ _METHODS = {
     "Vapnik 1995)",
     "lasso": "logistic regression with a lasso penalty of 1 (Tibshirani 1996)",
     "logistic": "logistic regression with a ridge penalty of 10 and balanced class weights",
+    "knn": "the nearest-neighbour rule",
     "rf": "a random forest of 500 trees (Breiman 2001)",
     "svmrfe": "recursive feature elimination by a linear support vector machine (Guyon et al. 2002)",
     "mmc": "projection by the maximum margin criterion (Li et al. 2006)",
@@ -76,13 +77,13 @@ def _sentences(
         yield from _data(winner)
     folds = " or ".join(sorted({str(each.folds["fold"].max() + 1) for each in ranking.winners}))
     yield (
-        f"{'One pipeline was' if tried == 1 else f'{tried} pipelines were'} assessed by stratified "
-        f"{folds}-fold cross-validation ({settings['repeats']} repeat{'s' * (settings['repeats'] > 1)}, seed "
-        f"{settings['seed']})"
+        f"{'One pipeline was' if tried == 1 else f'A total of {tried} pipelines were'} assessed by "
+        f"stratified {folds}-fold cross-validation ({settings['repeats']} "
+        f"repeat{'s' * (settings['repeats'] > 1)}, seed {settings['seed']})"
         + (", with the samples of a group kept in one fold." if settings["grouped"] else ".")
     )
     yield (
-        "Imputation by the median, standardisation, resampling and feature selection were fitted on the "
+        "Imputation by the median, standardisation and every later step were fitted on the "
         "training samples of each fold alone."
     )
     yield (
@@ -90,6 +91,7 @@ def _sentences(
         "predictions."
     )
     if tried > 1:
+        yield f"The pipelines combined {_tried(settings)}."
         criterion = (
             "the best average rank of MCC over the tasks" if len(ranking.winners) > 1 else "the highest MCC"
         )
@@ -115,6 +117,22 @@ def _sentences(
         yield "Probabilities were calibrated on the out-of-fold scores (Platt 1999)."
 
 
+def _tried(settings: Json) -> str:
+    links = (
+        link
+        for kind in ("resamplers", "reducers", "classifiers")
+        for name in settings[kind]
+        for link in name.split("+")
+    )
+    ids = dict.fromkeys(link.partition("@")[0] for link in links if link != NONE)
+    sizes = f", with {', '.join(map(str, settings['sizes']))} features" if "sizes" in settings else ""
+    return "these methods: " + "; ".join(map(_in_words, ids)) + sizes
+
+
+def _in_words(id: str) -> str:
+    return _METHODS.get(id) or TERMS.get(label(id), label(id))
+
+
 def _data(winner: WinnerOnTask) -> Iterator[str]:
     survey, sizes = winner.survey, winner.made.members.sum(axis=0)
     classes = ", ".join(f"{size:,.0f} {name}" for size, name in zip(sizes, survey.class_names, strict=True))
@@ -128,7 +146,7 @@ def _described(configuration: Configuration, by_shares: bool) -> str:
     parts = []
     for link in (link for stage in configuration if stage != NONE for link in stage.split("+")):
         id, _, width = link.partition("@")
-        words = _METHODS.get(id) or TERMS.get(label(id), label(id))
+        words = _in_words(id)
         if id == "svmrfe" and by_shares:
             words += f", dropping {SVMRFE_SHARE:.0%} of the features a step"
         parts.append(words + f", keeping {width}" * bool(width))

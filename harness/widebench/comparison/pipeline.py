@@ -114,6 +114,17 @@ class FittedPipeline:
         return pd.DataFrame(columns)
 
 
+def against_the_odds(predictions: pd.DataFrame) -> list[str]:
+    """A note, if the predicted class of some sample is not its most probable one."""
+    odds = predictions.filter(regex="^p_")
+    count = 0 if odds.empty else int((odds.idxmax(axis="columns") != "p_" + predictions["prediction"]).sum())
+    note = (
+        f"For {counted(count, 'sample')}, the prediction is not the most probable class. Those are close "
+        "calls: the probabilities allow for how rare each class was in training, more than the model does."
+    )
+    return [note] if count else []
+
+
 def _note_on_totals(samples: NewSamples, step: LogCountsPerMillion) -> list[str]:
     absent = np.isnan(samples.X).all(axis=0)
     share = step.shares_[absent].sum()

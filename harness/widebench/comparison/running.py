@@ -9,7 +9,7 @@ import pandas as pd
 from widebench.comparison.chosen_features import chosen_columns
 from widebench.comparison.confounding import confounders
 from widebench.comparison.detector import fit_detector
-from widebench.comparison.effort import cpu_seconds, delays, fitting
+from widebench.comparison.effort import cpu_seconds, delays, first_use, fitting
 from widebench.comparison.estimator import Fitting
 from widebench.comparison.grid import Grid, Sizes, grid
 from widebench.comparison.leaderboard import WinnerOnTask, rank
@@ -117,6 +117,8 @@ def run_compare(
     ``tell`` hears every note as it arises, and ``warn`` those that a caller must not miss before the run.
     """
     (engine,), recipes = choose([plan.engine], ENGINES, "engine"), Recipes()
+    for line in first_use():
+        tell(line)
     questions = [ask(table, plan.positive, plan.classes, plan.transform) for table in tables]
     tasks = [each.task for each in questions]
     tried = grid(tasks, plan.reducers, plan.resamplers, plan.classifiers, plan.sizes, recipes, engine)
@@ -139,6 +141,8 @@ def run_compare(
     )
     for line in (*notes, *delays(seconds)):
         tell(line)
+    for line in delays(seconds):
+        warn(line)
     steps = [trials[0].recipes.pipeline(each, engine) for each in tried.configurations]
     for line in unsavable_methods(tasks[0], steps, trials[0].protocol):
         notes.append(line)

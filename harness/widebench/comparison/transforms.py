@@ -12,7 +12,7 @@ from widebench.numerics.arrays import Floats
 from widebench.preprocessing.logarithms import Logarithm, LogCountsPerMillion
 
 AUTO, LOG, LOG_CPM = "auto", "log", "logcpm"
-WORDS = {NONE: "no transform", LOG: "a base-2 logarithm", LOG_CPM: "log2 counts per million"}
+WORDS = {NONE: "none", LOG: "log (a base-2 logarithm)", LOG_CPM: "logcpm (log2 counts per million)"}
 _LARGEST_LOGARITHM = 30  # logged values, percentages of few and genotypes stay below it
 _FEWEST_COUNTED = 50  # features; the total of fewer is moved by the signal itself
 _SPREAD_OF_COUNTS = 3  # between the 99th percentile and the median
@@ -42,13 +42,13 @@ def transformed(name: str, X: Floats) -> Floats:
     return X
 
 
-def choose_transform(table: Table, asked: str) -> tuple[str, str]:
+def choose_transform(table: Table, asked: str | None) -> tuple[str, str]:
     """The transform and a note on it. ``auto`` looks at the values alone, never at the classes."""
-    (name,) = choose([asked], (AUTO, *WORDS), "transform")
+    (name,) = choose([AUTO if asked is None else asked], (AUTO, *WORDS), "transform")
     negative = table.X < 0
     if name == AUTO:
         name, reason = (NONE, "some values are negative") if negative.any() else _suited(table.X)
-        return name, f"--transform auto chose {name} for {table.name} ({WORDS[name]}), as {reason}."
+        return name, f"--transform auto chose {WORDS[name]} for {table.name}, as {reason}."
     if name != NONE and negative.any():
         row, column = np.argwhere(negative)[0]
         raise InputError(
@@ -58,7 +58,7 @@ def choose_transform(table: Table, asked: str) -> tuple[str, str]:
         )
     if name == LOG_CPM and table.X.shape[1] < 2:
         raise InputError(f"--transform {name} needs a total over several features, and {table.name} has one.")
-    return name, f"Transform of {table.name}: {name} ({WORDS[name]})."
+    return name, f"Transform of {table.name}: {WORDS[name]}."
 
 
 def _suited(X: Floats) -> tuple[str, str]:

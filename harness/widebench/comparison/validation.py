@@ -1,7 +1,7 @@
 """How well a saved pipeline does on another cohort, whose classes are known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
@@ -56,7 +56,7 @@ class Validation:
         found, rows = self.summary, self.summary["classes"]
         wrong = sum(row["false_negatives"] for row in rows)
         first = (
-            f"{found['n_samples'] - wrong:,} of {counted(found['n_samples'], 'new sample')} are classified "
+            f"Classified {found['n_samples'] - wrong:,} of {counted(found['n_samples'], 'new sample')} "
             "correctly."
         )
         if found["mcc"] is None:
@@ -102,8 +102,10 @@ def validate(
     labels : DataFrame, Series or path, optional
         Classes to join by sample id.
     """
-    ids, classes = read_classes(data, target, labels)
+    ids, classes, part = read_classes(data, target, labels)
     samples = pipeline.read(data)
+    if part and (samples.sample_ids != ids or ids == _row_numbers(ids)):  # perhaps of another worksheet
+        samples = replace(pipeline, reading=replace(pipeline.reading, part=part, other_parts=())).read(data)
     notes, predictions = list(samples.notes), pipeline.predict(samples)
     codes = _codes(pipeline, samples.sample_ids, _aligned(samples.sample_ids, ids, classes), notes)
     known, names = codes >= 0, pipeline.outcomes
@@ -138,9 +140,13 @@ def _without_nan(values: Json) -> Json:
     return {name: None if pd.isna(value) else value for name, value in values.items()}
 
 
+def _row_numbers(ids: Sequence[str]) -> list[str]:
+    return [str(row + 1) for row in range(len(ids))]
+
+
 def _aligned(wanted: Sequence[str], ids: Sequence[str], classes: Sequence[str]) -> Sequence[str]:
-    """Both readings keep the file's order, but one may leave out columns that are no samples."""
-    if len(wanted) == len(ids):
+    """By id, or by position where a reading of the same table has found no ids."""
+    if len(wanted) == len(ids) and (wanted == ids or _row_numbers(ids) in (wanted, ids)):
         return classes
     by_id = dict(zip(map(key, ids), classes, strict=True))
     return [by_id.get(key(name), "") for name in wanted]

@@ -45,4 +45,4 @@ def test_an_unused_feature_may_hold_anything():
 
 
 def test_the_classes_of_a_cohort_of_one_class_are_read():
-    assert read_classes(VALUES.assign(y="a"), "y", None) == (IDS, ["a"] * 6)
+    assert read_classes(VALUES.assign(y="a"), "y", None) == (IDS, ["a"] * 6, None)

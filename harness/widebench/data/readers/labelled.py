@@ -78,10 +78,14 @@ def read_table(
 
 def read_classes(
     source: TableSource, target: str | None, labels: TableSource | pd.Series | None
-) -> tuple[list[str], list[str]]:
-    """Each sample's id and class, which may be blank, as `read_table` would find them."""
+) -> tuple[list[str], list[str], str | None]:
+    """Each sample's id and class, which may be blank, and the worksheet in which `read_table` finds them."""
     joined, target_column = _joined(source, None if target is None else str(target), labels, None)
-    return _ids(joined, sample_id_columns(joined.sheet, [target_column]))[0], joined.labels
+    return (
+        _ids(joined, sample_id_columns(joined.sheet, [target_column]))[0],
+        joined.labels,
+        joined.sheet.reading.part,
+    )
 
 
 def _joined(
