@@ -7,7 +7,7 @@ FULL_WIDTH := --tasks Colon --max-features 2000 --noise-folds 0
 CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pca,fscore@20%+pca
 LINEAR := docs/linear_challengers.py:Ridge,docs/linear_challengers.py:LinearSVM,docs/linear_challengers.py:SparseLogistic
 
-.PHONY: env replicate replicate-r challengers textbook widths swarm swarm-wide bench parity parity-full recordings test examples pairs lint package
+.PHONY: env replicate replicate-r challengers compare compare-baselines compare-simulation textbook widths swarm swarm-wide bench parity parity-full recordings test examples pairs lint package
 
 env: $(ENV)
 
@@ -28,6 +28,13 @@ replicate: $(ENV)
 
 replicate-r: $(ENV)
 	$(WIDEBENCH) replicate --engine r-fast --table4-repeats 1 --time-r --time-mmc-up-to 2874 --out results/replicate-r
+	$(FILL_TABLES)
+
+compare: $(ENV)
+	$(WIDEBENCH) compare --example colon --out results/compare
+
+compare-baselines compare-simulation: $(ENV)
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/$(subst -,_,$@).py --out results/$@
 	$(FILL_TABLES)
 
 textbook: $(ENV)

@@ -40,6 +40,7 @@ dependencies:
   - pytest=9.1.1
   - pytest-xdist=3.8.0
   - python-build=1.6.1
+  - r-glmnet=5.0  # a baseline in `make compare-baselines`
   - ruff=0.16.9
   - selenium=4.51.0
   - statsmodels=0.15.0
