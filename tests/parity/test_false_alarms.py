@@ -2,8 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from widebench.data.task import Task
+from widebench.parity.evidence import Design, collect
 from widebench.parity.false_alarms import ROUNDING, SAMPLING, STRAYS, chances, false_alarms
+from widebench.parity.outputs import Output
 from widebench.parity.rules import Agreement, Rule
+from widebench.parity.subjects import SUBJECTS, Criterion, Subject
+from widebench.parity.verdicts import judge
 
 EXACT = Agreement(Rule.IDENTICAL, 1e-8, "")
 
@@ -34,3 +39,18 @@ def test_a_gate_that_fails_right_ports_is_shown_to():
     total = false_alarms(made.assign(verdict=["fail", "pass", "fail"])).iloc[-1]
     assert total["failed"] == 2
     assert total["chance in a run"] > 0.5
+
+
+@pytest.mark.parametrize(("r_gives_it_too", "verdict"), [(True, "pass"), (False, "fail")])
+def test_a_choice_between_two_outputs_is_excused_only_if_r_makes_it_too(r_gives_it_too, verdict):
+    usual, other = (
+        Output(*np.split(np.random.default_rng(seed).normal(size=(20, 1)), [12])) for seed in (0, 1)
+    )
+    subject = Subject("mine", (Criterion(SUBJECTS["lle"].agreement),))
+    evidence = collect(
+        [subject],
+        Design([Task("task", np.eye(8), np.arange(8) % 2)], scores=False),
+        lambda trials: [other if trial.number == 2 else usual for trial in trials],
+        lambda trials: [other if trial.attempt == 5 and r_gives_it_too else usual for trial in trials],
+    )
+    assert judge(subject, evidence).verdict == verdict

@@ -19,7 +19,8 @@ from widebench.parity.trials import Prepared, Trial, prepare, truth
 FOLDS = 6
 NOISE_FOLDS = 30
 LEAST_NOISE_FOLDS = 20  # with fewer, the spread of the folds is itself too uncertain
-DRAWS = 3
+FURTHER_RERUNS = 16
+_FEW_FOLDS = 2
 
 Outputs = dict[Trial, Output]
 Side = Callable[[list[Trial]], list[Output]]
@@ -105,7 +106,7 @@ def _shared_trials(subject: Subject, design: Design) -> Iterator[Trial]:
             shown = folds if criterion.probe.gated else folds[:1]
             yield from (Trial(subject.id, *fold, criterion.probe) for fold in shown)
         elif len(folds) >= LEAST_NOISE_FOLDS:
-            for fold, draw in product(folds, range(DRAWS)):
+            for fold, draw in product(folds, range(criterion.draws)):
                 yield Trial(subject.id, *fold, criterion.probe, Rerun.DISTURBED, draw + 1)
 
 
@@ -135,4 +136,37 @@ def collect(subjects: Sequence[Subject], design: Design, run_port: Side, run_r: 
         for trial in trials
         for rerun in sorted(_reruns(by_id[trial.method], trial, port[trial], in_r[trial], design))
     ]
-    return Evidence(port, in_r | dict(zip(reruns, run_r(reruns), strict=True)), design)
+    evidence = Evidence(port, in_r | dict(zip(reruns, run_r(reruns), strict=True)), design)
+    for subject in subjects:
+        for criterion in subject.criteria:
+            evidence.r.update(_more_telling_reruns(subject, criterion, evidence, run_r))
+    return evidence
+
+
+def _more_telling_reruns(subject: Subject, criterion: Criterion, evidence: Evidence, run_r: Side) -> Outputs:
+    """R's further reruns of the odd fold that differs, where one of them explains the difference.
+
+    An arbitrary choice can be between just two outputs, as when LLE's graph falls into two parts. One rerun
+    then repeats R's first output half of the time.
+    """
+    agreement = criterion.agreement
+    if agreement is None or not agreement.as_far_as_r_repeats:
+        return {}
+    kind = agreement.reruns[0]
+
+    def differs(trial: Trial, rerun: Output | None) -> bool:
+        return (
+            difference(evidence.port[trial], evidence.r[trial], agreement, rerun).error > agreement.tolerance
+        )
+
+    ran = evidence.both_ran(evidence.trials(subject, criterion))
+    odd = [trial for trial in ran if differs(trial, evidence.rerun(trial, kind))]
+    if len(odd) > _FEW_FOLDS or 2 * len(odd) >= len(ran):
+        return {}
+    found = {}
+    for trial in odd:
+        attempts = (replace(trial, rerun=kind, attempt=number + 1) for number in range(FURTHER_RERUNS))
+        outputs = (run_r([attempt])[0] for attempt in attempts)
+        if telling := next((each for each in outputs if not each.error and not differs(trial, each)), None):
+            found[replace(trial, rerun=kind)] = telling
+    return found

@@ -4,11 +4,13 @@
 
 - Rounding passes a tolerance. An eigenvector's error is rounding over a gap, and gaps are at worst uniform
   near 0, so the chance of passing t falls at least as 1/t. The runs' median error fixes the scale. Where R's
-  own rerun excuses a column, that rerun must also come out ``ROUNDING_RANGE`` times too small.
+  own rerun excuses a column, every rerun must also come out ``ROUNDING_RANGE`` times too small. Only two
+  of them are counted.
 - Too many folds stray for a quorum. That is binomial, with the share of strays seen, plus a half.
 - A confidence bound passes its margin. That is Student's prediction for one more run.
 
-A label or rank flips only if two numbers tie within rounding, which is too rare to count here.
+A label or rank flips only if two numbers tie within rounding, which is too rare to count here. So is a
+choice between two outputs that R repeats in all its reruns.
 """
 
 import sys
@@ -19,6 +21,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from widebench.data.microarrays import BUNDLED_TASK_NAMES
 from widebench.parity.check import PASS
 from widebench.parity.evidence import FOLDS
 from widebench.parity.rules import ROUNDING_RANGE, Agreement, Rule
@@ -45,9 +48,7 @@ def chances(runs: pd.DataFrame, agreement: Agreement | None) -> dict[str, float]
         return {STRAYS: stats.binom.cdf(agreement.quorum * FOLDS, FOLDS, 1 - strays)}
     if not runs["tolerance"].any():
         return {}
-    unexcused = (
-        2 / np.pi * np.arctan(1 / ROUNDING_RANGE) if agreement and agreement.as_far_as_r_repeats else 1
-    )
+    unexcused = 2 / np.pi / ROUNDING_RANGE**2 if agreement and agreement.as_far_as_r_repeats else 1
     return {ROUNDING: -np.expm1(-np.log(2) * margins.median()) * unexcused}
 
 
@@ -74,7 +75,9 @@ def run_seeds(folder: Path, seeds: Iterable[int], jobs: int = -1) -> pd.DataFram
     for seed in seeds:
         table = folder / str(seed) / "comparisons.csv"
         if not table.exists():
-            run_parity(Settings(seed=seed, verdicts_only=True), table.parent, Execution(jobs))
+            # Naming the tasks leaves out the fold at full width, which no seed changes.
+            settings = Settings(tasks=BUNDLED_TASK_NAMES, seed=seed, verdicts_only=True)
+            run_parity(settings, table.parent, Execution(jobs))
         tables.append(pd.read_csv(table))
     return pd.concat(tables)
 

@@ -31,8 +31,8 @@ def _identities(trials: Iterable[Trial], design: Design) -> dict[Trial, Json]:
 
 
 def _key(identity: Json) -> str:
-    """A setting that a probe did not have when it was recorded counts as its default."""
-    return to_json(identity | {"probe": asdict(Probe()) | identity["probe"]})
+    """A setting that a trial did not have when it was recorded counts as its default."""
+    return to_json({"attempt": 0} | identity | {"probe": asdict(Probe()) | identity["probe"]})
 
 
 @dataclass(frozen=True)

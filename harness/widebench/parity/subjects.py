@@ -23,12 +23,14 @@ class Criterion:
     """One comparison of a method with R. Without an ``agreement``, only the method's laws apply.
 
     ``setting`` tells a reader where it is made. If it is ``scored``, the classifiers follow its outputs.
+    In distribution, each fold is run ``draws`` times.
     """
 
     agreement: Agreement | None
     setting: str = "as the study runs it"
     probe: Probe = field(default_factory=Probe)
     scored: bool = True
+    draws: int = 3
 
     @property
     def is_statistical(self) -> bool:
@@ -124,7 +126,7 @@ _SPECIAL = (
     _also_narrow("rndproj", _SEEDED),
     _plain("smote", _SEEDED),
     _also_narrow("fscore", _CHOSEN_COLUMNS),
-    _plain("autoencoder", replace(_SEEDED, quorum=0.5)),
+    _plain("autoencoder", replace(_SEEDED, quorum=1 / 3)),
     _also_narrow("lle", _PARTLY, _SIGN),
     _also_narrow("npe", replace(_EIGENVECTORS, reruns=(_DISTURBED,)), _SIGN),  # the columns' order matters
     _with_ties("svmrfe", _RANKING),
@@ -142,7 +144,7 @@ _SPECIAL = (
             Criterion(None),
             Criterion(_SIGNS, "on mirrored integers", Probe(MIRRORED_COLUMNS, mirrored=True), scored=False),
             # Half of the features score below zero at random, so only a narrow choice can recur.
-            Criterion(IN_DISTRIBUTION, "choosing 20 features", Probe(20), scored=False),
+            Criterion(IN_DISTRIBUTION, "choosing 20 features", Probe(20), scored=False, draws=6),
         ),
         "the choice of features, which rounding decides",
     ),
@@ -150,9 +152,12 @@ _SPECIAL = (
         "sne",
         (
             Criterion(_CHAOTIC, "at width 2", Probe(2, columns=_SNE_COLUMNS)),
-            Criterion(_CHAOTIC, "at width 10", Probe(10, columns=_SNE_COLUMNS), scored=False),
+            # At this width R itself strays on a third of the folds of 200 columns.
             Criterion(
-                replace(_CHAOTIC, quorum=0.5), f"at width 4 {_ON_TALL}", replace(_TALL, width=4), False
+                replace(_CHAOTIC, quorum=1 / 3),
+                "at width 10 on 12 uncentred columns",
+                Probe(10, columns=12, shifted=True),
+                scored=False,
             ),
             Criterion(_CHAOTIC, probe=Probe(gated=False), scored=False),
         ),

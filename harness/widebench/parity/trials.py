@@ -41,6 +41,7 @@ class Trial:
     """``number`` counts the folds of repeated 2-fold cross-validation.
 
     ``draw`` counts, from 1, the runs that sample a method's distribution. Each has a seed of its own.
+    ``attempt`` counts further reruns of one kind.
     """
 
     method: str
@@ -49,6 +50,7 @@ class Trial:
     probe: Probe = Probe()
     rerun: Rerun | None = None
     draw: int = 0
+    attempt: int = 0
 
     def __str__(self) -> str:
         return f"{self.task}, fold {self.number + 1}"
@@ -86,7 +88,7 @@ def prepare(
     if trial.probe.mirrored:
         data = _mirrored(np.random.default_rng(stage_seed(seed, task, repeat, fold, "mirrored")))
 
-    random = stream(stage_seed(seed, task, repeat, fold, f"rerun {trial.draw}"))
+    random = stream(stage_seed(seed, task, repeat, fold, f"rerun {trial.draw + trial.attempt}"))
     order = np.arange(data.X_train.shape[1])
     if trial.rerun == Rerun.DISTURBED:
         noise = 2 * uniforms(random, data.X_train.size).reshape(data.X_train.shape) - 1
