@@ -3,11 +3,10 @@ ENV := .conda/.built
 WIDEBENCH := $(BIN)/widebench
 FILL_TABLES := $(BIN)/python docs/fill_tables.py
 HAS_R := $(BIN)/python -c 'from widebench import r; r.r_versions()' 2>/dev/null
-FULL_WIDTH := --tasks Colon --max-features 2000 --noise-folds 0
 CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pca,fscore@20%+pca
 LINEAR := docs/linear_challengers.py:Ridge,docs/linear_challengers.py:LinearSVM,docs/linear_challengers.py:SparseLogistic
 
-.PHONY: env replicate replicate-r challengers compare compare-baselines compare-simulation textbook widths swarm swarm-wide bench parity parity-full recordings test examples pairs lint package
+.PHONY: env replicate replicate-r challengers compare compare-baselines compare-simulation textbook widths swarm swarm-wide bench parity parity-full false-alarms recordings test examples pairs lint package
 
 env: $(ENV)
 
@@ -60,12 +59,11 @@ challengers: $(ENV)
 swarm-wide: $(ENV)
 	$(WIDEBENCH) replicate --reducers none,mmc,svmrfe,fscore,pso,abc,iwo,ba,gwo --out results/swarm-wide
 
-# One fold cannot judge a distribution, so the first command exits with 1 for five methods "not run".
 parity-full: $(ENV)
-	$(WIDEBENCH) parity $(FULL_WIDTH) --folds 1 --out results/parity-full || [ $$? = 1 ]
-	! grep ,fail, results/parity-full/summary.csv
-	$(WIDEBENCH) parity $(FULL_WIDTH) --folds 10 --methods fscore,mmc,svmrfe,ros,knn,svmg \
-	  --out results/parity-finalists
+	$(WIDEBENCH) parity --tasks Colon --max-features 2000 --folds 1 --out runs/parity-full
+
+false-alarms: $(ENV)
+	$(BIN)/python -m widebench.parity.false_alarms runs/false-alarms results/false-alarms.csv
 	$(FILL_TABLES)
 
 recordings: $(ENV)
