@@ -6,7 +6,7 @@ HAS_R := $(BIN)/python -c 'from widebench import r; r.r_versions()' 2>/dev/null
 CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pca,fscore@20%+pca
 LINEAR := docs/linear_challengers.py:Ridge,docs/linear_challengers.py:LinearSVM,docs/linear_challengers.py:SparseLogistic
 
-.PHONY: env replicate replicate-r challengers compare compare-baselines compare-simulation textbook widths swarm swarm-wide bench parity parity-full false-alarms recordings test examples pairs lint package
+.PHONY: env replicate replicate-r challengers compare compare-baselines compare-simulation compare-speed textbook widths swarm swarm-wide bench parity parity-full false-alarms recordings test examples pairs lint package
 
 env: $(ENV)
 
@@ -34,6 +34,10 @@ compare: $(ENV)
 
 compare-baselines compare-simulation: $(ENV)
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/$(subst -,_,$@).py --out results/$@
+	$(FILL_TABLES)
+
+compare-speed: $(ENV)
+	$(BIN)/python benchmarks/against_release.py --out results/$@
 	$(FILL_TABLES)
 
 textbook: $(ENV)

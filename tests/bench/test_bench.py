@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from widebench.bench import tables
-from widebench.bench.measure import Job, measure, widened
+from widebench.bench.measure import Job, lengthened, measure, widened
 from widebench.bench.peers import PEERS
 from widebench.bench.plan import PARTS, PORTS
 from widebench.bench.start_up import heavy_imports
@@ -72,6 +72,20 @@ def test_a_widened_fold_keeps_the_real_columns_and_repeats_none(real_fold):
     wide = widened(X, 10, seed=0)
     assert np.array_equal(wide[:, :30], X)
     assert np.unique(wide, axis=1).shape == (len(X), 300)
+
+
+def test_a_lengthened_fold_keeps_each_classs_values_and_repeats_no_row(real_fold):
+    X, y = real_fold("SRBCT_1", 30)[:2]
+    tall, classes = lengthened(X, y, 4, seed=0)
+    assert np.array_equal(tall[: len(X)], X)
+    assert np.allclose(tall[classes == 1].mean(axis=0), X[y == 1].mean(axis=0))
+    assert len(np.unique(tall, axis=0)) == 4 * len(X)
+
+
+def test_growth_in_samples_is_given_as_a_power():
+    short, tall = (timing("samples", "pca", "native", seconds) for seconds in (1.0, 16.0))
+    measured = tables.measurements([short, Record(tall.spec | {"lengthening": 4}, tall.result)])
+    assert tables.side_by_side(measured, "samples").loc[0, ["growth", "power"]].tolist() == [16, 2]
 
 
 def test_heavy_imports_are_noticed():

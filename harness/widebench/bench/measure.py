@@ -20,7 +20,7 @@ from widebench.data.task import Task
 from widebench.evaluation.protocol import Protocol, split
 from widebench.evaluation.stages import Fold, Stages
 from widebench.methods import METHODS, Setup, build
-from widebench.numerics.arrays import Floats
+from widebench.numerics.arrays import Floats, Indices
 from widebench.reduction import clear_memo
 from widebench.runner.unit import Json
 
@@ -40,6 +40,7 @@ class Job:
     widening: int
     seed: int
     r_limit: float | None = None
+    lengthening: int = 1
 
 
 def measure(job: Job, task: Task) -> Json:
@@ -63,6 +64,14 @@ def widened(X: Floats, times: int, seed: int) -> Floats:
     """``X`` and further copies of it side by side, each with its rows shuffled so that no column repeats."""
     random = np.random.default_rng(seed % 2**32)
     return np.hstack([X, *(random.permutation(X) for _ in range(times - 1))])
+
+
+def lengthened(X: Floats, y: Indices, times: int, seed: int) -> tuple[Floats, Indices]:
+    """``X`` above copies of it in which each column is shuffled within each class, so that no row repeats."""
+    random, copies = np.random.default_rng(seed % 2**32), np.tile(X, (times, 1, 1))
+    for code in np.unique(y):
+        copies[1:, y == code] = random.permuted(copies[1:, y == code], axis=1)
+    return copies.reshape(-1, X.shape[1]), np.tile(y, times)
 
 
 def _measure_here(job: Job, task: Task, sender: Connection) -> None:
@@ -90,6 +99,8 @@ def _fold(job: Job, task: Task) -> Fold:
         first = first._replace(train=first.train[places])
     data = Stages(task, protocol, first, "native").standardise()
     X_train, X_test = (widened(X, job.widening, job.seed) for X in (data.X_train, data.X_test))
+    if job.lengthening > 1:
+        return Fold(*lengthened(X_train, data.y_train, job.lengthening, job.seed), X_test)
     return replace(data, X_train=X_train, X_test=X_test)
 
 

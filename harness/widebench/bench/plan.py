@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import product
 
 from widebench.bench.measure import Job, measure
 from widebench.bench.peers import PEERS
@@ -10,7 +11,7 @@ from widebench.data.task import Task
 from widebench.methods import METHODS
 from widebench.runner.unit import SERIAL, Json
 
-WIDENING = 10
+WIDENING, LENGTHENING = 10, 4
 PORTS = [id for id, method in METHODS.items() if method.r is not None]
 
 
@@ -25,6 +26,7 @@ class Benchmark:
     rows: int | None = None
     columns: int | None = None
     widenings: Sequence[int] = (1,)
+    lengthenings: Sequence[int] = (1,)
 
 
 def _of_kind(kind: str) -> list[str]:
@@ -37,6 +39,7 @@ PARTS = {
     "resamplers": Benchmark("Resamplers", "Lung_1", _of_kind("resampler"), rows=101),
     "classifiers": Benchmark("Classifiers", "Lung_1", _of_kind("classifier"), rows=101),
     "scaling": Benchmark("Ten times the width", "Lung_1", PORTS, [], rows=100, widenings=(1, WIDENING)),
+    "samples": Benchmark("Four times the samples", "Lung_1", PORTS, [], 100, 1000, (1,), (1, LENGTHENING)),
 }
 
 
@@ -72,8 +75,8 @@ def timings(
     part = PARTS[name]
     rivals = [rival for rival in part.against if rival in against]
     for id in (id for id in part.methods if id in methods):
-        for widening in part.widenings:
-            yield Timing(name, Job(id, "native", part.rows, part.columns, widening, seed))
+        for widening, lengthening in product(part.widenings, part.lengthenings):
+            yield Timing(name, Job(id, "native", part.rows, part.columns, widening, seed, None, lengthening))
         if "r" in rivals:
             yield Timing(name, Job(id, "r", part.rows, part.columns, 1, seed, r_limit), r_versions)
         if "sklearn" in rivals and id in PEERS:

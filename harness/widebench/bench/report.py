@@ -13,7 +13,7 @@ from widebench.report.charts import MARKERS, new_figure
 from widebench.report.page import Block, Chart, Page, Section, Table, Text
 from widebench.report.tables import cell_text
 
-_ENGINE_NAMES = {"native": "port", "r": "R", "sklearn": "scikit-learn peer"}
+_ENGINE_NAMES = {"native": "Python", "r": "R", "sklearn": "scikit-learn peer"}
 _METHOD = (
     "Each time is CPU time on one thread, for what the study asks of a method in one fold: fit on the "
     "training rows at the paper's widths, then reduce or classify the test rows. A small untimed run comes "
@@ -23,8 +23,26 @@ _METHOD = (
     "imbalanced-learn and does not give R's results; SpectralEmbedding and TSNE cannot place test rows, so "
     "they only fit. Memory is the peak of the largest process, interpreter and data included; each "
     "measurement has fresh processes. The widened fold is ten copies of the real one side by side, nine of "
-    "them with their rows shuffled."
+    "them with their rows shuffled. The lengthened fold has three more copies of the training rows, with "
+    "each column shuffled within each class."
 )
+_HEADERS = {
+    "port ms": "Python, ms",
+    "port MB": "Python's memory, MB",
+    "R": "note on R",
+    "R ms": "R, ms",
+    "R MB": "R's memory, MB",
+    "R / port": "times as fast as R",
+    "peer ms": "peer, ms",
+    "peer MB": "peer's memory, MB",
+    "peer / port": "times as fast as the peer",
+    "wide ms": "widened, ms",
+    "wide MB": "memory when widened, MB",
+    "tall ms": "lengthened, ms",
+    "tall MB": "memory when lengthened, MB",
+    "growth": "times as long",
+    "power": "power of the samples",
+}
 
 
 def bench_page(
@@ -44,7 +62,7 @@ def bench_page(
         [
             Section("Targets", summaries[len(parts) :]),
             *(
-                Section(PARTS[name].title, [table, *_chart(measured, name)])
+                Section(PARTS[name].title, [*_chart(measured, name), table])
                 for name, table in zip(parts, summaries, strict=False)
             ),
             Section("Method", [Text(_METHOD), Table("bench", measured, "Every timing", keys=tables.KEYS)]),
@@ -73,7 +91,8 @@ def _part_table(measured: pd.DataFrame, name: str) -> Table:
     frame = tables.side_by_side(measured, name)
     shapes = measured.loc[measured["part"] == name, ["n_rows", "n_columns"]].dropna().drop_duplicates()
     sizes = " and ".join(f"{rows:.0f} × {columns:,.0f}" for rows, columns in shapes.to_numpy())
-    return Table(name, frame, f"{PARTS[name].title}: {PARTS[name].task}, {sizes}", headline=len(frame))
+    caption = f"{PARTS[name].title}: {PARTS[name].task}, {sizes}"
+    return Table(name, frame, caption, headline=len(frame), headers=_HEADERS)
 
 
 def _chart(measured: pd.DataFrame, name: str) -> list[Block]:

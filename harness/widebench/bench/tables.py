@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
-from widebench.bench.plan import PARTS, WIDENING
+from widebench.bench.plan import LENGTHENING, PARTS, WIDENING
 from widebench.runner.unit import Record
 
 NOT_JUDGED = "not judged"
@@ -17,12 +18,15 @@ _RIVALS = {"r": "R", "sklearn": "peer"}
 
 def measurements(records: Sequence[Record]) -> pd.DataFrame:
     """One row for each timing."""
-    return pd.DataFrame([record.spec | record.result for record in records], columns=KEYS + _RESULTS)
+    rows = [{"lengthening": 1} | record.spec | record.result for record in records]
+    return pd.DataFrame(rows, columns=[*KEYS, *_RESULTS, "lengthening"])
 
 
-def _of(timings: pd.DataFrame, part: str, engine: str, widening: int = 1) -> pd.DataFrame:
-    chosen = (timings["part"] == part) & (timings["engine"] == engine) & (timings["widening"] == widening)
-    return timings[chosen].set_index("method")
+def _of(
+    timings: pd.DataFrame, part: str, engine: str, widening: int = 1, lengthening: int = 1
+) -> pd.DataFrame:
+    chosen = timings[["part", "engine", "widening", "lengthening"]] == [part, engine, widening, lengthening]
+    return timings[chosen.all(axis="columns")].set_index("method")
 
 
 def speed_ups(timings: pd.DataFrame, part: str, rival: str) -> pd.Series:
@@ -43,6 +47,11 @@ def side_by_side(timings: pd.DataFrame, part: str) -> pd.DataFrame:
     if part == "scaling":
         wide = _of(timings, part, "native", WIDENING)
         columns |= {"wide ms": 1000 * wide["seconds"], "wide MB": wide["peak_mb"], "growth": growth(timings)}
+    if part == "samples":
+        tall = _of(timings, part, "native", lengthening=LENGTHENING)
+        times = tall["seconds"] / port["seconds"]
+        columns |= {"tall ms": 1000 * tall["seconds"], "tall MB": tall["peak_mb"], "growth": times}
+        columns["power"] = np.log(times) / np.log(LENGTHENING)
     for engine, name in _RIVALS.items():
         rival = _of(timings, part, engine)
         if not rival.empty:

@@ -13,7 +13,7 @@ def bench(
     parts: Annotated[
         str | None,
         typer.Option(
-            metavar="LIST", help="reducers, svmrfe, resamplers, classifiers, scaling. Default: all."
+            metavar="LIST", help="reducers, svmrfe, resamplers, classifiers, scaling, samples. Default: all."
         ),
     ] = None,
     methods: Annotated[

@@ -22,6 +22,7 @@ from widebench.runner.folder import STAGING, replacing
 __all__ = ["Chart", "Page", "Section", "Table", "Text", "write_csv", "write_page"]
 
 MAX_ROWS_SHOWN = 700
+MAX_ROWS_UNFOLDED = 30
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Table:
 
     The page shows the rows as given. The CSV file is sorted by ``keys``, if any. The terminal shows the first
     ``headline`` rows. ``headers`` gives readers words in place of the CSV file's column names. A ``folded``
-    table is shown on a click. ``saved`` is what the CSV file holds, if that is not what readers see.
+    table, like any long one, is shown on a click. ``saved`` is what the CSV file holds, if that differs.
     """
 
     name: str
@@ -52,6 +53,10 @@ class Table:
     @property
     def data(self) -> pd.DataFrame:
         return self.frame if self.saved is None else self.saved
+
+    @property
+    def is_folded(self) -> bool:
+        return self.folded or len(self.frame) > MAX_ROWS_UNFOLDED
 
     @property
     def worded(self) -> pd.DataFrame:

@@ -52,24 +52,36 @@ HEADERS = METRIC_LABELS | {
     "n_samples": "samples",
     "peak_mb": "peak memory, MB",
     "baseline_accuracy": "accuracy on all features",
+    "protocol": "scored on",
+    "gain": "gain in accuracy",
+    "gain_low": "95% interval from",
+    "gain_high": "95% interval to",
+    "share_kept": "share of features kept",
+    "best_iteration": "last iteration that improved",
 }
 _ENGINES = {"native": "Python", "r": "R", "r-fast": "R, by shortcuts"}
+_NO_METHODS = {"outofsample": "Out-of-sample", "random": "random search", "original": "all features"}
+SWARM_PROTOCOLS = {"paper": "the rows searched", "nested": "unseen rows"}
+SWARM_SOURCES = {"published": "published"} | {id: f"here, on {rows}" for id, rows in SWARM_PROTOCOLS.items()}
 
 
 def method_name(id: str) -> str:
-    return "Out-of-sample" if id == "outofsample" else label(id)
+    return _NO_METHODS.get(id) or label(id)
 
 
 _METHOD_COLUMNS = "method classifier reducer resample_before resample_after optimiser first second"
 _CELLS: dict[str, Callable[[str], str]] = dict.fromkeys(_METHOD_COLUMNS.split(), method_name) | {
     "metric": lambda id: METRIC_LABELS.get(id, id),
     "engine": lambda id: _ENGINES.get(id, id),
+    "protocol": lambda id: SWARM_PROTOCOLS.get(id, id),
+    "source": lambda id: SWARM_SOURCES.get(id, id),
 }
 
 
 def header(name: object, own: Mapping[str, str]) -> str:
     text = str(name)
-    return own.get(text) or HEADERS.get(text) or (label(text) if text in METHODS else text.replace("_", " "))
+    is_method = text in METHODS or text in _NO_METHODS
+    return own.get(text) or HEADERS.get(text) or (method_name(text) if is_method else text.replace("_", " "))
 
 
 def in_words(frame: pd.DataFrame, own_headers: Mapping[str, str]) -> pd.DataFrame:

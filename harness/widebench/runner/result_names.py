@@ -9,7 +9,7 @@ PREDICTIONS_HEADER = rb'sample,prediction(,(is|p)_[^,\n]*|,"(is|p)_([^"]|"")*")*
 _ENGINES = "engine_bayes engine_differences engine_ranks"
 _RANK_TABLES = " ".join(f"table{n}{m}" for n in "456" for m in ("", "_auc", "_f1", "_gmean", "_kappa"))
 _TABLES = {
-    "bench": "bench classifiers reducers resamplers scaling svmrfe targets",
+    "bench": "bench classifiers reducers resamplers samples scaling svmrfe targets",
     "compare": "confusion failures features leaderboard out_of_fold per_class shortlist signature sizes "
     "tasks timings top_features",
     "parity": f"agreement comparisons equivalence full_width parity recordings scope summary verdicts "

@@ -1,6 +1,6 @@
 """A verdict on a published claim."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 REPLICATED = "replicated"
@@ -21,3 +21,13 @@ def verdict(parts: Iterable[bool | None]) -> str:
     if any(part is not None and not part for part in parts):
         return NOT_REPLICATED
     return INCONCLUSIVE if not parts or None in parts else REPLICATED
+
+
+def claims_answer(claims: Sequence[Claim], paper: str) -> str:
+    """How many claims held, and which did not."""
+    held = sum(claim.verdict == REPLICATED for claim in claims)
+    sentences = [f"{held} of the {len(claims)} claims of {paper} held in this run."]
+    for outcome in (NOT_REPLICATED, INCONCLUSIVE, NOT_TESTED):
+        if ids := [claim.id for claim in claims if claim.verdict == outcome]:
+            sentences.append(f"{outcome.capitalize()}: {', '.join(ids)}.")
+    return " ".join(sentences)

@@ -1,9 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from widebench.data.uci import CATALOGUE
 from widebench.studies.swarm.claims import judge_claims
-from widebench.studies.swarm.results import mean_gain, published_searches, speed, summed_ranks
+from widebench.studies.swarm.results import gain_interval, mean_gain, published_searches, speed, summed_ranks
 
 ORDERS = {20: ["abc", "gwo", "ba", "pso", "iwo"], 2000: ["gwo", "ba", "pso", "iwo", "abc"]}
 
@@ -72,7 +74,7 @@ def test_a_cut_down_study_settles_nothing(searches, cut):
 def test_the_nested_result_is_given_as_evidence(searches):
     both = pd.concat([searches, searches.assign(protocol="nested", accuracy=0.7)], ignore_index=True)
     claim = judge_claims(both).set_index("id").loc["S2"]
-    assert claim.verdict == "replicated" and "Nested, it is not replicated" in claim.evidence
+    assert claim.verdict == "replicated" and "On unseen rows it is not replicated" in claim.evidence
 
 
 def test_the_published_tables_give_the_published_order():
@@ -88,3 +90,18 @@ def test_the_overall_speedup_is_a_ratio_of_sums(searches):
     )
     total = speed(searches.assign(seconds=10.1), timings).iloc[-1]
     assert (total.fast_tree_speedup, total.in_search_speedup) == pytest.approx((30, 300))
+
+
+def test_the_gains_interval_counts_data_sets_and_not_searches(searches):
+    gains = np.random.default_rng(0).normal(0.02, 0.05, 10)
+    searches["accuracy"] = 0.7 + gains.repeat(5)
+    expected = stats.ttest_1samp(gains, 0).confidence_interval()
+    assert gain_interval(searches) == pytest.approx((gains.mean(), *expected))
+
+
+def test_on_one_table_the_interval_allows_for_overlapping_splits():
+    runs = pd.DataFrame({"dataset": "a", "run": range(4), "accuracy": [0.7, 0.7, 0.9, 0.9]})
+    runs["baseline_accuracy"] = 0.7
+    margin = 3.182446 * np.sqrt(0.04 / 3 * (1 / 4 + 20 / 80))
+    assert gain_interval(runs) == pytest.approx((0.1, 0.1 - margin, 0.1 + margin))
+    assert np.isnan(gain_interval(runs.head(1)).low)

@@ -5,13 +5,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from widebench.report.charts import GREY, MARKERS, PALETTE, new_figure, plain
-from widebench.studies.swarm.design import NESTED, PAPER, RANDOM, SWARMS
+from widebench.report.words import SWARM_SOURCES, method_name
+from widebench.studies.swarm.design import RANDOM, SWARMS
 
 _STYLES = {
     name: {"color": GREY if name == RANDOM else colour, "marker": marker}
     for name, colour, marker in zip((*SWARMS, RANDOM), PALETTE, MARKERS, strict=False)
 }
-_SOURCES = {PAPER: "here, the paper's protocol", NESTED: "here, nested"}
 
 
 def grouped_bars(values: pd.DataFrame, label: str, decimals: int) -> Figure:
@@ -20,10 +20,10 @@ def grouped_bars(values: pd.DataFrame, label: str, decimals: int) -> Figure:
     width = 0.84 / values.shape[1]
     for place, (name, column) in enumerate(values.items()):
         centres = np.arange(len(values)) + (place - (values.shape[1] - 1) / 2) * width
-        bars = axes.bar(centres, column, width, label=_SOURCES.get(name, name), edgecolor="white")
+        bars = axes.bar(centres, column, width, label=SWARM_SOURCES[name], edgecolor="white")
         axes.bar_label(bars, fmt=f"%.{decimals}f", size=8, padding=2, rotation=90 * (decimals > 1))
     axes.axhline(0, color=GREY, linewidth=0.8)
-    axes.set_xticks(np.arange(len(values)), values.index.str.upper())
+    axes.set_xticks(np.arange(len(values)), values.index.map(method_name))
     axes.set_ylabel(label)
     axes.margins(y=0.2)
     figure.legend(loc="outside upper center", ncols=values.shape[1], frameon=False, fontsize=9)
@@ -41,7 +41,7 @@ def convergence(searches: pd.DataFrame) -> Figure:
             history = np.mean(runs.history.tolist(), axis=0)
             steps = np.union1d(np.flatnonzero(np.diff(history)) + 1, [0, len(history) - 1])
             style = {"drawstyle": "steps-post", "linewidth": 1.2, "markersize": 4, "markevery": [-1]}
-            panel.plot(steps, history[steps], label=optimiser.upper(), **style, **_STYLES[optimiser])
+            panel.plot(steps, history[steps], label=method_name(optimiser), **style, **_STYLES[optimiser])
         panel.ticklabel_format(axis="y", useOffset=False)
         panel.set_title(plain(dataset), size=10)
     for unused in panels.flat[len(by_set) :]:

@@ -31,7 +31,7 @@ def _accuracies(searches: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
 def _half_can_go(searches: pd.DataFrame) -> Finding:
     share = (searches.n_kept / searches.n_features).mean()
     p_loss = over_tasks(*_accuracies(searches), ("selected", ORIGINAL)).p_second
-    evidence = f"{share:.0%} of the features are kept, and P(all features are more accurate) = {p_loss:.2f}."
+    evidence = f"{share:.0%} of the features are kept, and accuracy is lost with probability {p_loss:.2f}."
     no_loss = None if 1 - DECISIVE < p_loss < DECISIVE else p_loss < DECISIVE
     return verdict([share <= ABOUT_HALF, no_loss]), evidence
 
@@ -88,7 +88,7 @@ _CLAIMS: dict[str, tuple[str, Callable[[pd.DataFrame], Finding], bool]] = {
 
 
 def judge_claims(searches: pd.DataFrame) -> pd.DataFrame:
-    """``id``, ``verdict`` and ``evidence`` of S1 to S5, under the paper's protocol."""
+    """S1 to S5 under the paper's protocol. ``evidence`` is the ``statement`` followed by the ``finding``."""
     swarms = searches[searches.optimiser.isin(SWARMS)]
     paper, nested = (swarms[swarms.protocol == protocol] for protocol in (PAPER, NESTED))
     at_scale = (
@@ -96,7 +96,7 @@ def judge_claims(searches: pd.DataFrame) -> pd.DataFrame:
         and ((paper.agents == PAPER_AGENTS) & (paper.iterations == PAPER_ITERATIONS)).all()
     )
     rows = []
-    for claim, (statement, test, also_nested) in _CLAIMS.items():
+    for claim, (_, test, also_nested) in _CLAIMS.items():
         if paper.optimiser.nunique() < len(SWARMS):
             outcome, evidence = INCONCLUSIVE, "Needs all five swarms under the paper's protocol."
         else:
@@ -105,6 +105,7 @@ def judge_claims(searches: pd.DataFrame) -> pd.DataFrame:
                 outcome = INCONCLUSIVE
                 evidence += f" A verdict needs the paper's budget and at least {MIN_DATA_SETS} of its sets."
             elif also_nested and not nested.empty:
-                evidence += " Nested, it is {}: {}".format(*test(nested))
-        rows.append(Claim(claim, outcome, f"{statement}. {evidence}"))
-    return pd.DataFrame(rows)
+                evidence += " On unseen rows it is {}. {}".format(*test(nested))
+        rows.append(Claim(claim, outcome, evidence))
+    found = pd.DataFrame(rows).assign(statement=[f"{statement}." for statement, *_ in _CLAIMS.values()])
+    return found.assign(evidence=found.statement + " " + found.evidence, finding=found.evidence)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from widebench.data.readers.names import counted
 from widebench.evaluation.bayes import few_tasks_notes
 from widebench.report.charts import simplex
 from widebench.report.page import Block, Chart, Page, Section, Table, Text
+from widebench.report.words import SWARM_PROTOCOLS, method_name
+from widebench.studies.claims import Claim, claims_answer
 from widebench.studies.swarm import results as analysis
 from widebench.studies.swarm.charts import convergence, grouped_bars
 from widebench.studies.swarm.claims import PUBLISHED_GWO_ITERATIONS
@@ -16,16 +19,26 @@ from widebench.studies.swarm.design import NESTED, PAPER, RANDOM, SWARMS
 _KEYS = ["dataset", "optimiser", "protocol", "run"]
 _SCORES = ["accuracy", "baseline_accuracy", "n_kept", "n_features", "fitness", "best_iteration"]
 _PUBLISHED = "published"
+_STUDY = "Kicska and Kiss (2021, Big Data and Cognitive Computing 5(3), 36)"
+_SPEED_HEADERS = {
+    "scikit_learn_ms": "scikit-learn's tree, ms",
+    "fast_tree_ms": "widebench's tree, ms",
+    "in_search_ms": "the same in a search, ms",
+    "fast_tree_speedup": "times as fast",
+    "in_search_speedup": "times as fast in a search",
+}
 _SCORED_ON = {
-    PAPER: "on the rows that the search optimised on, which overstates it",
+    PAPER: "on the rows that the search optimised on, as in the paper",
     NESTED: "on rows that the search never saw",
 }
 _METHOD = (
     "Each run makes one stratified 80/20 split, in which a class with one member stays on the training side. "
-    "Fitness is 0.9 × the accuracy of an unpruned Gini tree + 0.1 / features kept. Under 'paper' it is "
-    "measured on the test rows. Under 'nested' it is measured on an 80/20 split of the training rows; the "
-    "tree is then grown on all training rows and scores the test rows once. 'Original' is the tree on all "
-    "features. The tree's settings and most of the optimisers' are inferred, as the paper does not give them."
+    "Fitness is 0.9 × the accuracy of an unpruned Gini tree + 0.1 / features kept. The paper's protocol "
+    "('paper' in the files) measures it on the test rows, so the rows searched are the rows scored. To score "
+    "unseen rows ('nested'), it is measured on an 80/20 split of the training rows; the tree is then grown "
+    "on all training rows and scores the test rows once. A gain's interval is Student's, over the data sets "
+    "or, on one table, over its splits with a correction for their overlap (Nadeau and Bengio 2003). The "
+    "tree's settings and most of the optimisers' are inferred, as the paper does not give them."
 )
 
 
@@ -35,26 +48,31 @@ def study_page(
     """The replication, beside the published figures."""
     protocols = _by_protocol(searches)
     sources = {_PUBLISHED: analysis.published_searches(searches.dataset), **protocols}
-    verdicts = claims.groupby("verdict", sort=False).id.agg(", ".join)
     answer = [
+        claims_answer([Claim(*row) for row in claims[list(Claim._fields)].to_numpy()], _STUDY),
         _headline(sources),
         *_gains(protocols),
-        " ".join(f"{verdict.capitalize()}: {ids}." for verdict, ids in verdicts.items()),
+        f"This run: {counted(searches.dataset.nunique(), 'data set')}, with "
+        f"{counted(searches.run.nunique(), 'split')} of each.",
         *few_tasks_notes(searches.dataset.nunique()),
         *(f"{name} was left out. {remedy}" for name, remedy in missing.items()),
     ]
     speed = Table(
         "speed",
         analysis.speed(searches, timings),
-        "CPU milliseconds per evaluation: scikit-learn's tree and the fast tree on fresh random subsets, and "
-        "the mean over the searches, where subsets resemble each other and may repeat",
+        "CPU milliseconds to score one subset: on fresh random subsets, and over whole searches, where "
+        "subsets resemble each other and may repeat",
+        headers=_SPEED_HEADERS,
+        folded=True,
     )
     spent_by = searches.groupby("protocol", sort=False).seconds.sum() / 60
-    spent = ", ".join(f"{minutes:.1f} under {protocol}" for protocol, minutes in spent_by.items())
+    spent = ", ".join(f"{minutes:.1f} to score {SWARM_PROTOCOLS[id]}" for id, minutes in spent_by.items())
+    verdicts = claims[["id", "statement", "verdict", "finding"]]
+    caption = "The verdict on each claim, by the paper's own protocol."
     sections = [
-        Section("Claims", [Table("claims", claims, "The paper's claims", headline=len(claims))]),
-        Section("How much of the gain is real", [_summary(searches), _gain_chart(sources)]),
-        Section("Beside the published results", [*_paper_tables(sources), *_paper_figures(sources)]),
+        Section("How much of the gain is real", [_gain_chart(sources), _summary(searches)]),
+        Section("The paper's claims", [Table("claims", verdicts, caption, (), len(claims), saved=claims)]),
+        Section("Beside the published results", [*_paper_figures(sources), *_paper_tables(sources)]),
         Section("Bayesian tests", list(_bayesian_tests(protocols))),
         Section("Convergence", _convergence(protocols)),
         Section("Speed", [Text(f"CPU minutes spent searching: {spent}."), speed]),
@@ -105,23 +123,29 @@ def _headline(sources: Mapping[str, pd.DataFrame]) -> str:
     return published
 
 
+def _gain_text(searches: pd.DataFrame) -> str:
+    gain, low, high = analysis.gain_interval(searches)
+    return f"{gain:+.3f}" + ("" if np.isnan(low) else f" (95% interval {low:+.3f} to {high:+.3f})")
+
+
 def _gains(protocols: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     for protocol, searches in sorted(protocols.items()):  # nested, the honest one, first
         by_kind = searches.groupby(searches.optimiser == RANDOM)
         effects = "; ".join(
             f"{'random search' if is_random else 'swarm selection'} changes it by "
-            f"{analysis.mean_gain(rows):+.3f}, keeping {(rows.n_kept / rows.n_features).mean():.0%} of them"
+            f"{_gain_text(rows)}, keeping {(rows.n_kept / rows.n_features).mean():.0%} of them"
             for is_random, rows in by_kind
         )
         yield (
-            f"Scored {_SCORED_ON[protocol]} ({protocol}): accuracy is "
+            f"Scored {_SCORED_ON[protocol]}, accuracy is "
             f"{searches.baseline_accuracy.mean():.3f} with all features; {effects}."
         )
 
 
 def _summary(searches: pd.DataFrame) -> Table:
     summary = analysis.summary(searches).sort_values("protocol", kind="stable").round(3)
-    return Table("summary", summary, "Means over data sets and runs", headline=len(summary))
+    shown = summary[["protocol", "optimiser", "accuracy", "gain", "gain_low", "gain_high", "share_kept"]]
+    return Table("summary", shown, "Means over data sets and runs", headline=len(summary), saved=summary)
 
 
 def _gain_chart(sources: Mapping[str, pd.DataFrame]) -> Chart:
@@ -130,7 +154,9 @@ def _gain_chart(sources: Mapping[str, pd.DataFrame]) -> Chart:
         for name, rows in sources.items()
     }
     figure = grouped_bars(pd.concat(gains, axis="columns"), "mean gain in accuracy", 3)
-    return Chart("gain", figure, "The gain over the tree on all features. Only the nested gain is unbiased.")
+    return Chart(
+        "gain", figure, "The gain over the tree on all features. It is unbiased only on unseen rows."
+    )
 
 
 def _paper_tables(sources: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
@@ -180,23 +206,25 @@ def _bayesian_tests(protocols: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
     yield Table("bayes", pd.DataFrame(rows), caption, keys=["protocol", "first", "second"])
     for protocol, pairs in tests.items():
         against_original = {
-            second.upper(): test for (first, second), test in pairs.items() if first == analysis.ORIGINAL
+            method_name(second): test for (first, second), test in pairs.items() if first == analysis.ORIGINAL
         }
-        caption = f"Each optimiser against all features, under the {protocol} protocol"
+        caption = f"Each optimiser against all features, scored on {SWARM_PROTOCOLS[protocol]}"
         yield Chart(f"simplex_{protocol}", simplex(against_original), caption)
 
 
 def _convergence(protocols: Mapping[str, pd.DataFrame]) -> list[Block]:
     return [
-        Chart(f"convergence_{protocol}", convergence(rows), f"Convergence under the {protocol} protocol")
-        for protocol, rows in protocols.items()
+        Chart(
+            f"convergence_{id}", convergence(rows), f"The searches that are scored on {SWARM_PROTOCOLS[id]}"
+        )
+        for id, rows in protocols.items()
     ]
 
 
 def _details(searches: pd.DataFrame) -> Section:
     settings = searches.drop_duplicates("optimiser").set_index("optimiser").options
     listed = "; ".join(
-        f"{name.upper()}: " + ", ".join(f"{option} {value:g}" for option, value in options.items())
+        f"{method_name(name)}: " + ", ".join(f"{option} {value:g}" for option, value in options.items())
         for name, options in settings.items()
         if options
     )

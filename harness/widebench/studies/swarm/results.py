@@ -2,15 +2,19 @@
 
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
+from scipy import stats
 
 from widebench.data.uci import CATALOGUE
 from widebench.evaluation.bayes import Comparison, over_tasks
+from widebench.evaluation.intervals import Interval
 from widebench.evaluation.ranks import average_ranks
 from widebench.studies.published import published
 from widebench.studies.swarm.design import NESTED, PAPER, SWARMS
 
 ORIGINAL = "original"  # the tree on all features
+_TEST_ROWS_PER_TRAINING_ROW = 1 / 4
 _WITH_ALL_FEATURES = {"accuracy": "baseline_accuracy", "n_kept": "n_features"}
 
 
@@ -60,12 +64,27 @@ def summary(searches: pd.DataFrame) -> pd.DataFrame:
         gain=searches.accuracy - searches.baseline_accuracy, share_kept=searches.n_kept / searches.n_features
     )
     values = ["accuracy", "baseline_accuracy", "gain", "share_kept", "fitness", "best_iteration"]
-    return derived.groupby(["protocol", "optimiser"], sort=False)[values].mean().reset_index()
+    groups = derived.groupby(["protocol", "optimiser"], sort=False)
+    _, low, high = zip(*(gain_interval(rows) for _, rows in groups), strict=True)
+    return groups[values].mean().assign(gain_low=low, gain_high=high).reset_index()
 
 
 def mean_gain(searches: pd.DataFrame) -> float:
     """The mean rise in accuracy over the tree on all features."""
     return float((searches.accuracy - searches.baseline_accuracy).mean())
+
+
+def gain_interval(searches: pd.DataFrame) -> Interval:
+    """The mean gain with Student's 95% limits: over the data sets or, on one, over its splits.
+
+    Splits of one table overlap, so their variance takes the correction of Nadeau and Bengio (2003).
+    """
+    on_one = searches.dataset.nunique() == 1
+    gains = (searches.accuracy - searches.baseline_accuracy).groupby(searches["run" if on_one else "dataset"])
+    means = gains.mean()
+    error = means.std() * np.sqrt(1 / len(means) + on_one * _TEST_ROWS_PER_TRAINING_ROW)
+    margin = stats.t.ppf(0.975, len(means) - 1) * error
+    return Interval(means.mean(), means.mean() - margin, means.mean() + margin)
 
 
 def comparisons(searches: pd.DataFrame) -> dict[tuple[str, str], Comparison]:

@@ -1,6 +1,7 @@
 """The report of the wide-data study."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from widebench.methods import NONE, label
 from widebench.parity.subjects import SUBJECTS
 from widebench.report.charts import MARKERS, heat_map, new_figure, rank_scatter, simplex
 from widebench.report.page import Block, Chart, Section, Table, Text
-from widebench.studies.claims import INCONCLUSIVE, NOT_REPLICATED, NOT_TESTED, REPLICATED, Claim
+from widebench.studies.claims import INCONCLUSIVE, NOT_TESTED, Claim
 from widebench.studies.published import published
 from widebench.studies.wide.claims import STATEMENTS
 from widebench.studies.wide.design import REPEATS
@@ -29,17 +30,7 @@ _INFERRED = (
     "the signed-rank test on each task's mean score and the hierarchical test on every fold's, or the "
     "correlated t test if there is one task."
 )
-_PAPER = "Ramos-Pérez et al. (2024, Information 15(4), 223)"
-
-
-def claims_answer(claims: Sequence[Claim]) -> str:
-    """How many claims held, and which did not."""
-    held = sum(claim.verdict == REPLICATED for claim in claims)
-    sentences = [f"{held} of the {len(claims)} claims of {_PAPER} held in this run."]
-    for outcome in (NOT_REPLICATED, INCONCLUSIVE, NOT_TESTED):
-        if ids := [claim.id for claim in claims if claim.verdict == outcome]:
-            sentences.append(f"{outcome.capitalize()}: {', '.join(ids)}.")
-    return " ".join(sentences)
+PAPER = "Ramos-Pérez et al. (2024, Information 15(4), 223)"
 
 
 def caveat_answer(as_published: pd.DataFrame) -> list[str]:
@@ -135,7 +126,7 @@ def finalists_section(results: WideResults, headline: bool = True) -> Section:
     return Section("FR against FS", blocks)
 
 
-def _rank_tables(results: WideResults, metric: str) -> list[Block]:
+def _rank_tables(results: WideResults, metric: str) -> list[Table]:
     suffix, ranks = ("" if metric == "mcc" else f"_{metric}"), f"Average {METRIC_LABELS[metric]} rank"
     return [
         Table(f"table4{suffix}", results.table4(metric), f"Table 4. {ranks} of each pair. 1 is best.", PAIR),
@@ -151,28 +142,28 @@ def _rank_tables(results: WideResults, metric: str) -> list[Block]:
 
 def ranks_section(results: WideResults) -> Section:
     everything = results.all_ranks()
-    caption = (
-        "Configurations with and without resampling, ranked together by MCC, with their mean scores. Table 4 "
-        "ranks only the pairs without resampling, so its ranks are lower."
-    )
-    blocks = [Table("ranks", everything, caption, CONFIGURATION, headline=5), *_rank_tables(results, "mcc")]
     plain = everything[(everything[STRATEGY] == NONE).all(axis=1)]
     grid = plain.pivot(index="reducer", columns="classifier", values="mcc")
     grid = grid.loc[grid.max(axis=1).sort_values(ascending=False, kind="stable").index]
     figure = heat_map(grid.rename(index=label, columns=label), "mean MCC")
-    blocks.append(Chart("heat_map", figure, "Mean MCC over the tasks, without resampling."))
+    blocks: list[Block] = [Chart("heat_map", figure, "Mean MCC over the tasks, without resampling.")]
     if len(results.table4()) > 1:
         figure = rank_scatter(
             results.table4(), "published_rank", "average_rank", "published rank", "rank here"
         )
         blocks.append(Chart("ranks_against_published", figure, "Table 4 here against the published one."))
+    caption = (
+        f"All {len(everything)} pipelines, with and without resampling, ranked together by MCC. A pipeline "
+        "competes with its own resampled forms here, so its rank is worse than in Table 4."
+    )
+    blocks += [*_rank_tables(results, "mcc"), Table("ranks", everything, caption, CONFIGURATION, headline=5)]
     caption = "AUC without reduction, beside the same authors' figures of 2022, which used other folds."
-    return Section("Ranks", [*blocks, Table("baseline", results.baseline(), caption)])
+    return Section("Ranks", [*blocks, Table("baseline", results.baseline(), caption, folded=True)])
 
 
 def other_metrics_section(results: WideResults) -> Section:
-    blocks = [block for metric in METRICS if metric != "mcc" for block in _rank_tables(results, metric)]
-    return Section("Other metrics", blocks)
+    tables = [table for metric in METRICS if metric != "mcc" for table in _rank_tables(results, metric)]
+    return Section("Other metrics", [replace(table, folded=True) for table in tables])
 
 
 def _times_figure(table: pd.DataFrame) -> Figure:

@@ -37,6 +37,7 @@ from widebench.runner.grid import (
 )
 from widebench.runner.result_names import table_names
 from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs
+from widebench.studies.claims import claims_answer
 from widebench.studies.wide import design as wide
 from widebench.studies.wide import report as sections
 from widebench.studies.wide.challengers import (
@@ -258,7 +259,7 @@ def publish(stored: StoredRun, out: Path) -> Page:
         "Feature reduction against feature selection",
         [
             *challengers_answer(standings),
-            *([] if finalists_alone else [sections.claims_answer(claims)]),
+            *([] if finalists_alone else [claims_answer(claims, sections.PAPER)]),
             *sections.finalist_answer(results),
             *(few_tasks_notes(len(results.tasks)) if results.finalists or len(standings) else []),
             *(sections.caveat_answer(score_cells(cells(as_published))) if as_published else []),
