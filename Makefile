@@ -26,7 +26,7 @@ replicate: $(ENV)
 	fi
 
 replicate-r: $(ENV)
-	$(WIDEBENCH) replicate --engine r-fast --table4-repeats 1 --time-r --time-mmc-up-to 2874 --out results/replicate-r
+	$(WIDEBENCH) replicate --engine r-fast --table4-repeats 1 --time-r --out results/replicate-r
 	$(FILL_TABLES)
 
 compare: $(ENV)

@@ -45,7 +45,8 @@ def solve_unsorted(
     vectors = vectors[:, chosen]
     inside, outside = np.split(rotation @ vectors, [span.rank])
     if not direct:
-        # Each null dimension of the frame stands for many. Scaling its null part leaves an eigenvector one.
+        # The frame has fewer dimensions outside the rows' span than the data have, so that part of each
+        # vector is stretched to match. Both matrices are zero there, so the vector still solves the equation.
         outside *= np.sqrt(span.nullity / len(outside))
     lengths = np.hypot(np.linalg.norm(inside, axis=0), np.linalg.norm(outside, axis=0))
     return Solution(inside / lengths, outside / lengths, rows @ vectors, determined[chosen])
