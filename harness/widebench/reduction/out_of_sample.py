@@ -32,6 +32,7 @@ class OutOfSample(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.arange(10.0)[:, None]
     >>> OutOfSample().fit(X, 2 * X).transform([[3.5]]).round(6)
     array([[7.]])
