@@ -130,6 +130,13 @@ def test_rounding_around_zero_is_no_difference_but_a_lost_tail_is():
     assert not check_function(lambda x: RANDOM.normal(size=6) * 1e-16, "function(x) x * 1e-16", V).passed
 
 
+def test_rounding_that_stays_put_under_one_change_of_the_last_digits_is_still_rounding():
+    r = "function(x) c(1, 1e-30)"
+    for x in np.random.default_rng(1).uniform(1, 2, (20, 3)):
+        assert_function_parity(lambda x: np.array([1, (x - x.mean()).sum()]), r, x)
+    assert not check_function(lambda x: np.array([1, 2e-16]), r, x).passed
+
+
 def test_parts_have_their_own_rules_and_tolerances():
     theirs = {"fit": {"axes": X, "size": 1.0}, "groups": LABELS}
     ours = {"groups": LABELS + 5, "fit": {"size": 1.001, "axes": -X}}

@@ -113,11 +113,13 @@ class Arguments:
     def with_floats(self) -> Self:
         return self.changed(lambda frame: on_columns(frame, "iu", lambda numbers: numbers))
 
-    def disturbed(self) -> Self:
-        """With each float moved a little, and equal ones alike, so that ties remain."""
+    def disturbed(self, draw: int = 0) -> Self:
+        """With each float moved a little, and equal ones alike, so that ties remain. Each draw differs."""
 
         def disturb(numbers: np.ndarray) -> np.ndarray:
-            return numbers * (1 + _DISTURBANCE * (numbers.view(np.int64) % 1009 / 504 - 1))
+            return numbers * (
+                1 + _DISTURBANCE * (numbers.view(np.int64) % 1009 * (draw + 1) % 1009 / 504 - 1)
+            )
 
         return self.changed(lambda frame: on_columns(frame, "f", disturb))
 

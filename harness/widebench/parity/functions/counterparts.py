@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from itertools import product
 from numbers import Integral
 from typing import Any, Self
 
@@ -132,10 +133,13 @@ class Counterparts:
         if not rounding.may_matter(compared, scale):
             return compared
         given, repeat = Arguments.of(arguments), self.paired_on(arguments, theirs)
-        for moved in (given.disturbed().values(), given.with_floats().disturbed().values()):
-            if rounding.may_matter(compared, scale):
-                compared = rounding.with_ports(compared, repeat, self.paired_on(moved, theirs), scale)
-            if rounding.may_matter(compared, scale) and not (again := self.ask(moved, required=False)).error:
+        for draw, form in product(range(rounding.DRAWS), (given, given.with_floats())):
+            moved = form.disturbed(draw).values()
+            compared = rounding.with_ports(compared, repeat, self.paired_on(moved, theirs), scale)
+            # R is asked even if the port moved enough: in a replay on another processor it may not.
+            if draw == 0 and not (again := self.ask(moved, required=False)).error:
                 with suppress(InputError):
                     compared = rounding.with_rs(compared, paired(again.value, theirs, self.terms), scale)
+            if not rounding.may_matter(compared, scale):
+                break
         return compared

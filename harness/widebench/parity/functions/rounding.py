@@ -17,6 +17,7 @@ from widebench.r.value import RVector
 
 _TINY = 1e-13
 _MOVES = 100
+DRAWS = 8  # rounding error takes few values, so one change of the last digits can leave it as it was
 
 
 def largest_number(value: RVector) -> float:
