@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -303,3 +304,18 @@ def test_the_default_grid_holds_the_baselines_and_the_finalists_and_owns_up_to_i
     assert all(
         words in default(5000, 50_000)[1] for words in ("Left out the lasso", "CPU", "--classifiers blend")
     )
+
+
+def test_only_the_first_use_says_that_it_compiles(tmp_path):
+    planted().to_csv(tmp_path / "table.csv", index=False)
+
+    def said(out):
+        command = [sys.executable, "-m", "widebench", "compare", "table.csv", "--target", "y", "--out", out]
+        variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "compiled")}
+        done = subprocess.run(
+            command, cwd=tmp_path, env=variables, capture_output=True, text=True, check=True
+        )
+        return done.stdout + done.stderr
+
+    assert "compiling" in said("first")
+    assert "compiling" not in said("second")
