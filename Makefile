@@ -43,8 +43,12 @@ compare-speed: $(ENV)
 textbook: $(ENV)
 	$(WIDEBENCH) replicate --variant textbook --out results/textbook
 
-widths parity swarm bench: $(ENV)
+widths parity bench: $(ENV)
 	$(WIDEBENCH) $@ --out results/$@
+	$(FILL_TABLES)
+
+swarm: $(ENV)
+	$(WIDEBENCH) swarm --runs 2 --out results/swarm
 	$(FILL_TABLES)
 
 # Starts from the store of `make replicate`, if there is one.

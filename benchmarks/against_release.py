@@ -21,6 +21,7 @@ from widebench.report.tables import write_csv
 from widebench.runner.folder import writing
 
 ROOT, RELEASE = Path(__file__).parents[1], "a42fdad"
+_STUDY = ("-m", "widebench", "replicate", "--repeats", "1", "--out", "out")
 _RAW_COUNTS = """import numpy as np; from widebench.selection import SVMRFE
 random = np.random.default_rng(0)
 SVMRFE().fit(random.poisson(random.lognormal(4, 2, 2000) * random.gamma(4, 0.25, (100, 2000))), [0, 1] * 50)
@@ -36,7 +37,7 @@ class Work(NamedTuple):
     patience: float | None = None
 
 
-# The first row also compiles for the others.
+# A first use also compiles for the rows after it.
 WORK = (
     Work("the first compare, 60 × 2,000", (60, 2000, 2)),
     Work("the same again", (60, 2000, 2)),
@@ -45,6 +46,8 @@ WORK = (
     Work("compare, 1,000 × 50", (1000, 50, 2), patience=60),
     Work("compare, 1,000 × 20,000", (1000, 20_000, 2), patience=60),
     Work("SVM-RFE on raw counts, 100 × 2,000", None, ("-c", _RAW_COUNTS), patience=60),
+    Work("the first study, one repeat of Colon", None, (*_STUDY, "--tasks", "Colon")),
+    Work("the study, one repeat of 14 tasks", None, _STUDY),
 )
 
 

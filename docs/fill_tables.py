@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from widebench.bench.report import BENCH_HEADERS
 from widebench.report.tables import markdown
 from widebench.report.words import in_words
 
@@ -21,7 +22,8 @@ def table(marked: re.Match[str]) -> str:
     line, file, columns, rows = marked.groups()
     frame = pd.read_csv(ROOT / file)
     frame = frame.query(rows) if rows else frame
-    return line + markdown(in_words(frame[columns.split(", ")] if columns else frame, {}))
+    headers = BENCH_HEADERS if file.startswith("results/bench/") else {}
+    return line + markdown(in_words(frame[columns.split(", ")] if columns else frame, headers))
 
 
 if __name__ == "__main__":

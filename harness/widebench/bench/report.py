@@ -26,7 +26,7 @@ _METHOD = (
     "them with their rows shuffled. The lengthened fold has three more copies of the training rows, with "
     "each column shuffled within each class."
 )
-_HEADERS = {
+BENCH_HEADERS = {
     "port ms": "Python, ms",
     "port MB": "Python's memory, MB",
     "R": "note on R",
@@ -92,7 +92,7 @@ def _part_table(measured: pd.DataFrame, name: str) -> Table:
     shapes = measured.loc[measured["part"] == name, ["n_rows", "n_columns"]].dropna().drop_duplicates()
     sizes = " and ".join(f"{rows:.0f} × {columns:,.0f}" for rows, columns in shapes.to_numpy())
     caption = f"{PARTS[name].title}: {PARTS[name].task}, {sizes}"
-    return Table(name, frame, caption, headline=len(frame), headers=_HEADERS)
+    return Table(name, frame, caption, headline=len(frame), headers=BENCH_HEADERS)
 
 
 def _chart(measured: pd.DataFrame, name: str) -> list[Block]:
