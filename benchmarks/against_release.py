@@ -43,6 +43,7 @@ WORK = (
     Work("the same again", (60, 2000, 2)),
     Work("compare, 100 × 12,000", (100, 12_000, 2)),
     Work("compare, 5 classes, 60 × 22,000", (60, 22_000, 5)),
+    Work("the first compare with a forest, 60 × 20", (60, 20, 2)),
     Work("compare, 1,000 × 50", (1000, 50, 2), patience=60),
     Work("compare, 1,000 × 20,000", (1000, 20_000, 2), patience=60),
     Work("SVM-RFE on raw counts, 100 × 2,000", None, ("-c", _RAW_COUNTS), patience=60),

@@ -317,5 +317,7 @@ def test_only_the_first_use_says_that_it_compiles(tmp_path):
         )
         return done.stdout + done.stderr
 
-    assert "compiling" in said("first")
+    first = said("first")
+    assert "compiling for this machine" in first
+    assert "random forest: compiling" in first
     assert "compiling" not in said("second")

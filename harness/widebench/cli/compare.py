@@ -111,5 +111,5 @@ def compare(
         transform,
         sizes,
     )
-    _, page = run_compare(tables, plan, out, execution, publish, tell=say)
+    *_, page = run_compare(tables, plan, out, execution, publish, tell=say)
     show_page(page, out)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from widebench.classification.forest_tree import grow_tree
 from widebench.comparison.grid import Grid
 from widebench.compat.rng import sample
 from widebench.data.task import Task
@@ -11,6 +12,7 @@ from widebench.runner.run import Execution
 
 # CPU seconds per pipeline and fold, from the default grid on one core of an AMD EPYC.
 _PER_FOLD, _PER_CELL, _PER_PRODUCT, _PER_CUBE = 0.004, 5e-8, 3e-11, 1.5e-10
+_PER_FOREST_TRIAL = 4e-5  # for each row, and each column that a node tries
 _WORKERS_PAY_FROM = 6.0  # seconds; a worker takes three to start
 _LONG = 20 * 60.0
 
@@ -20,25 +22,30 @@ def cpu_seconds(grid: Grid, tasks_and_folds: Iterable[tuple[Task, int]]) -> floa
     seconds = 0.0
     for task, folds in tasks_and_folds:
         smaller = min(task.X.shape)
-        seconds += folds * (
-            _PER_FOLD + task.X.size * (_PER_CELL + _PER_PRODUCT * smaller) + _PER_CUBE * smaller**3
-        )
-    return seconds * len(grid.configurations)
+        each = _PER_FOLD + task.X.size * (_PER_CELL + _PER_PRODUCT * smaller) + _PER_CUBE * smaller**3
+        forest = _PER_FOREST_TRIAL * len(task.X) * task.X.shape[1] ** 0.5
+        seconds += folds * (each * len(grid.configurations) + forest * _forests(grid))
+    return seconds
 
 
 def fitting(execution: Execution, grid: Grid, seconds: float) -> Execution:
     """The default grid on a small table is done before workers would have started."""
-    quick = (
-        grid.favourite
-        and seconds < _WORKERS_PAY_FROM
-        and all(each.classifier != "rf" for each in grid.configurations)
-    )
+    quick = grid.favourite and seconds < _WORKERS_PAY_FROM
     return replace(execution, jobs=1) if quick and execution.jobs == -1 else execution
 
 
 def first_use() -> Iterator[str]:
     if awaits_compiling(sample):
         yield "First use: compiling for this machine, which takes a few seconds, once."
+
+
+def first_forest(grid: Grid) -> Iterator[str]:
+    if _forests(grid) and awaits_compiling(grow_tree):
+        yield "First use of the random forest: compiling it takes up to half a minute, once."
+
+
+def _forests(grid: Grid) -> int:
+    return sum(each.classifier == "rf" for each in grid.configurations)
 
 
 def delays(seconds: float) -> Iterator[str]:

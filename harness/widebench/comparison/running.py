@@ -9,10 +9,10 @@ import pandas as pd
 from widebench.comparison.chosen_features import chosen_columns
 from widebench.comparison.confounding import confounders
 from widebench.comparison.detector import fit_detector
-from widebench.comparison.effort import cpu_seconds, delays, first_use, fitting
+from widebench.comparison.effort import cpu_seconds, delays, first_forest, first_use, fitting
 from widebench.comparison.estimator import Fitting
 from widebench.comparison.grid import Grid, Sizes, grid
-from widebench.comparison.leaderboard import WinnerOnTask, rank
+from widebench.comparison.leaderboard import Ranking, WinnerOnTask, rank
 from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.pipeline_file import PIPELINE_FILE
 from widebench.comparison.question import TableQuestion, ask, default_folds
@@ -108,10 +108,10 @@ def run_compare(
     plan: Plan,
     out: Path,
     execution: Execution,
-    publish: Callable[[StoredRun, Path], Page] | None = None,
+    publish: Callable[[StoredRun, Path, Ranking], Page] | None = None,
     tell: Callable[[str], None] = lambda line: None,
     warn: Callable[[str], None] = lambda line: None,
-) -> tuple[list[FittedPipeline], Page]:
+) -> tuple[list[FittedPipeline], Ranking, Page]:
     """Cross-validate into the store in ``out``, fit and save the winner, and ``publish``.
 
     ``tell`` hears every note as it arises, and ``warn`` those that a caller must not miss before the run.
@@ -139,7 +139,7 @@ def run_compare(
     seconds = cpu_seconds(
         tried, [(each.question.task, each.protocol.repeats * each.protocol.folds) for each in trials]
     )
-    for line in (*notes, *delays(seconds)):
+    for line in (*notes, *first_forest(tried), *delays(seconds)):
         tell(line)
     for line in delays(seconds):
         warn(line)
@@ -150,7 +150,9 @@ def run_compare(
         warn(line)
 
     settings = _settings(questions, plan, tried) | {"engine": engine}
-    with open_run(out, "compare", settings, fitting(execution, tried, seconds), publish) as run:
+    ranking: Ranking
+    at_the_end = (lambda stored, folder: publish(stored, folder, ranking)) if publish else None
+    with open_run(out, "compare", settings, fitting(execution, tried, seconds), at_the_end) as run:
         run.versions.update(r_versions_of(units))
         done = cells(run.compute(LABEL, units, tasks))
         surveys = [
@@ -168,7 +170,7 @@ def run_compare(
         run.save("tasks", list(map(asdict, surveys)))
         run.save("signature", pd.concat(signatures).to_dict("list"))
         run.save("notes", notes)
-    return pipelines, run.published
+    return pipelines, ranking, run.published
 
 
 def _trial(question: TableQuestion, plan: Plan, engine: str, recipes: Recipes) -> _Trial:

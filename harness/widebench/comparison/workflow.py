@@ -16,7 +16,7 @@ from widebench.comparison.answer import answer
 from widebench.comparison.chosen_features import frequencies
 from widebench.comparison.estimator import PipelineClassifier
 from widebench.comparison.grid import FAVOURITE, Sizes
-from widebench.comparison.leaderboard import rank
+from widebench.comparison.leaderboard import Ranking, rank
 from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.report import Findings, compare_page
 from widebench.comparison.running import LABEL, Plan, run_compare
@@ -176,7 +176,7 @@ def compare(
         sizes,
     )
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
-        pipelines, _ = run_compare(
+        pipelines, ranking, _ = run_compare(
             tables,
             plan,
             Path(folder),
@@ -185,8 +185,7 @@ def compare(
             warn=_warn,
         )
         stored = read_run(Path(folder))
-    found = _analyse(stored)
-    ranking = found.ranking
+    found = _analyse(stored, ranking)
     return CompareResult(
         ranking.leaderboard,
         ranking.summary,
@@ -223,9 +222,9 @@ def example_table(name: str) -> Table:
     return replace(read_table(frame.assign(**{"class": labels}), target="class"), name=name)
 
 
-def publish(stored: StoredRun, out: Path) -> Page:
-    """Write the summary, the tables and the report."""
-    found = _analyse(stored)
+def publish(stored: StoredRun, out: Path, ranking: Ranking | None = None) -> Page:
+    """Write the summary, the tables and the report. A run that has its ``ranking`` spares the bootstrap."""
+    found = _analyse(stored, ranking)
     (out / "summary.json").write_text(to_json(found.ranking.summary, indent=2) + "\n", encoding="utf-8")
     write_csv(found.ranking.out_of_fold, out / "out_of_fold.csv")
     if len(found.signature):
@@ -236,9 +235,9 @@ def publish(stored: StoredRun, out: Path) -> Page:
     return page
 
 
-def _analyse(stored: StoredRun) -> Findings:
+def _analyse(stored: StoredRun, ranking: Ranking | None) -> Findings:
     done, tasks = cells(stored.records(LABEL)), [Survey(**task) for task in stored.saved("tasks")]
-    ranking = rank(
+    ranking = ranking or rank(
         done, tasks, stored.settings["seed"], FAVOURITE if stored.settings.get("favourite") else None
     )
     features = frequencies(done, {task.name: dict(task.chosen) for task in tasks}, ranking.best)

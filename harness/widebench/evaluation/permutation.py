@@ -21,9 +21,10 @@ def shuffled_classes(truth: Indices, units: Indices, count: int, seed: int) -> n
     generator = np.random.default_rng(seed % 2**64)
     _, first, group = np.unique(units, return_index=True, return_inverse=True)
     mixed = np.bincount(group, truth != truth[first][group]) > 0
-    of_group = np.tile(truth[first].astype(np.int16), (count, 1))
-    of_group[:, ~mixed] = generator.permuted(of_group[:, ~mixed], axis=1)
-    shuffled = of_group[:, group]
+    pure = np.append(truth[first][~mixed].astype(np.int16), np.int16(0))  # the last stands in for the mixed
+    of_group = np.tile(pure, (count, 1))
+    generator.permuted(of_group[:, :-1], axis=1, out=of_group[:, :-1])
+    shuffled = of_group.take(np.where(mixed, -1, np.cumsum(~mixed) - 1)[group], axis=1)
     for number in np.flatnonzero(mixed):
         rows = np.flatnonzero(group == number)
         shuffled[:, rows] = generator.permuted(np.tile(truth[rows], (count, 1)), axis=1)

@@ -17,9 +17,8 @@ def ordered_pairs(scores: Floats, members: Mask, weights: Floats) -> Floats:
     """Over all rows of sample ``weights``: the pairs in the right order (a tie is half), and all pairs."""
     order = np.argsort(scores, kind="stable")
     starts = np.flatnonzero(np.append(True, scores[order][1:] != scores[order][:-1]))
-    inside, outside = (
-        np.add.reduceat((weights * side)[:, order], starts, axis=1) for side in (members, ~members)
-    )
+    ordered = weights.take(order, axis=1)
+    inside, outside = (np.add.reduceat(ordered * side[order], starts, axis=1) for side in (members, ~members))
     right = np.vdot(inside, outside.cumsum(axis=1) - outside / 2)
     return np.array([right, inside.sum(axis=1) @ outside.sum(axis=1)])
 
