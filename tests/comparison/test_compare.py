@@ -11,13 +11,14 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix, matthews_
 
 import widebench
 from widebench.classification import NaiveBayes
-from widebench.comparison.effort import cpu_seconds, delays
-from widebench.comparison.grid import grid
+from widebench.comparison.effort import cpu_seconds, delays, first_forest
+from widebench.comparison.grid import Grid, grid
 from widebench.comparison.recipes import Recipes
 from widebench.comparison.workflow import example_table
 from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation import stages
+from widebench.evaluation.protocol import Configuration
 from widebench.runner.grid import cells
 from widebench.runner.run import read_run
 
@@ -321,3 +322,10 @@ def test_only_the_first_use_says_that_it_compiles(tmp_path):
     assert "compiling for this machine" in first
     assert "random forest: compiling" in first
     assert "compiling" not in said("second")
+
+
+def test_the_forest_in_r_is_not_said_to_compile(monkeypatch):
+    monkeypatch.setattr("widebench.comparison.effort.awaits_compiling", lambda function: True)
+    tried = Grid([Configuration("none", "none", "none", "rf")])
+    assert list(first_forest(tried, "native"))
+    assert not list(first_forest(tried, "r"))

@@ -39,8 +39,8 @@ def first_use() -> Iterator[str]:
         yield "First use: compiling for this machine, which takes a few seconds, once."
 
 
-def first_forest(grid: Grid) -> Iterator[str]:
-    if _forests(grid) and awaits_compiling(grow_tree):
+def first_forest(grid: Grid, engine: str) -> Iterator[str]:
+    if engine == "native" and _forests(grid) and awaits_compiling(grow_tree):
         yield "First use of the random forest: compiling it takes up to half a minute, once."
 
 

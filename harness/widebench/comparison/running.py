@@ -139,7 +139,7 @@ def run_compare(
     seconds = cpu_seconds(
         tried, [(each.question.task, each.protocol.repeats * each.protocol.folds) for each in trials]
     )
-    for line in (*notes, *first_forest(tried), *delays(seconds)):
+    for line in (*notes, *first_forest(tried, engine), *delays(seconds)):
         tell(line)
     for line in delays(seconds):
         warn(line)
@@ -150,7 +150,7 @@ def run_compare(
         warn(line)
 
     settings = _settings(questions, plan, tried) | {"engine": engine}
-    ranking: Ranking
+    ranking: Ranking  # set below, before the run ends and publishes
     at_the_end = (lambda stored, folder: publish(stored, folder, ranking)) if publish else None
     with open_run(out, "compare", settings, fitting(execution, tried, seconds), at_the_end) as run:
         run.versions.update(r_versions_of(units))
