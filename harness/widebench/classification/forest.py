@@ -60,8 +60,13 @@ class RandomForest(ProbabilisticClassifier):
         if (values[:, 0] == values[:, -1]).all():
             raise InputError("RandomForest has nothing to split on: every column is constant.")
         self.stream_ = stream(self.random_state)
-        self.roots_, nodes = _grow_forest(X, values, order, codes, int(self.n_estimators), self.stream_)
-        self.feature_, self.threshold_, self.left_, self.code_ = nodes
+        self.roots_ = np.empty(int(self.n_estimators), np.int64)
+        capacity = 2 * len(X) * len(self.roots_)  # pages that no node reaches are never touched
+        feature, left, code = np.empty((3, capacity), np.int64)
+        nodes = Nodes(feature, np.empty(capacity), left, code)
+        end = _grow_forest(X, values, order, codes, self.roots_, nodes, self.stream_)
+        used = Nodes._make(each[:end].copy() for each in nodes)
+        self.feature_, self.threshold_, self.left_, self.code_ = used
 
     def _predict(self, X: Floats) -> Indices:
         return _elect(self._weights(X), self.stream_.copy())
@@ -73,8 +78,9 @@ class RandomForest(ProbabilisticClassifier):
 
 @compiled
 def _grow_forest(
-    X: Floats, values: Floats, order: Indices, codes: Indices, n_trees: int, state: Stream
-) -> tuple[Indices, Nodes]:
+    X: Floats, values: Floats, order: Indices, codes: Indices, roots: Indices, nodes: Nodes, state: Stream
+) -> int:
+    """Fill ``roots`` and ``nodes``, and count the nodes. numba crashes if it returns them after a Ctrl-C."""
     n, p = X.shape
     places, repeats = np.empty((p, n), np.int32), np.zeros(p, np.bool_)
     for column in range(p):
@@ -83,19 +89,15 @@ def _grow_forest(
             repeats[column] |= place > 0 and values[column, place - 1] == values[column, place]
     columns = Columns(values, places, repeats, np.arange(p), int(math.sqrt(p)))
 
-    capacity = 2 * n * n_trees  # pages that no node reaches are never touched
-    feature, threshold = np.empty(capacity, np.int64), np.empty(capacity)
-    left, code = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
-    nodes = Nodes(feature, threshold, left, code)
-    roots, end = np.empty(n_trees, np.int64), 0
+    end = 0
     out_of_bag = np.zeros((n, codes.max() + 1))
-    for tree in range(n_trees):
+    for tree in range(len(roots)):
         root = roots[tree] = end
         end, weights = grow_tree(columns, codes, nodes, root, state)
-        while feature[root] == LEAF:
+        while nodes.feature[root] == LEAF:
             end, weights = grow_tree(columns, codes, nodes, root, state)
         _vote_out_of_bag(X, weights, nodes, root, out_of_bag, state)
-    return roots, Nodes(feature[:end].copy(), threshold[:end].copy(), left[:end].copy(), code[:end].copy())
+    return end
 
 
 @uncounted
