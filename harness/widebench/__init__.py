@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from widebench.comparison.workflow import compare
     from widebench.studies.wide.api import replicate
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["compare", "load_pipeline", "replicate", "validate"]
 
 _HOMES = {

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from widebench.parity.distribution import standard_errors_apart
-from widebench.parity.outputs import Output
+from widebench.gate.distribution import standard_errors_apart
+from widebench.gate.outputs import Output
 from widebench.parity.rules import Agreement, Rule, aligned, difference
 
 IDENTICAL, UP_TO_SIGN, DETERMINED = (

@@ -51,7 +51,7 @@ def parity(
 ) -> None:
     """Check each port against R. Exits with 1 if one fails or could not be run."""
     from widebench.data.readers import read_table
-    from widebench.parity.workflow import Settings, run_parity
+    from widebench.gate.workflow import Settings, run_parity
     from widebench.runner.result_names import table_names
     from widebench.runner.run import Execution, protect_inputs
 

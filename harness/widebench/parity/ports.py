@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from widebench.errors import InputError
+from widebench.gate.evidence import FOLDS
 from widebench.names import choose
 from widebench.parity.check import Check
 from widebench.parity.estimators.any_output import Wanted, check_output
 from widebench.parity.estimators.folds import Rows
 from widebench.parity.estimators.gate import check_by_gate
 from widebench.parity.estimators.kinds import CLASSIFIER, CLUSTERER, REGRESSOR, SAMPLER, kind_of
-from widebench.parity.evidence import FOLDS
 from widebench.parity.functions.checks import Source, require
 from widebench.parity.functions.pairs import checked_tolerance
 from widebench.parity.rules import Rule

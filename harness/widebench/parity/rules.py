@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
+from widebench.gate.outputs import Output
 from widebench.numerics.arrays import Floats, Indices
 from widebench.parity.alignment import relabelled_as, rotated_onto
-from widebench.parity.outputs import Output
 
 
 class Rule(StrEnum):

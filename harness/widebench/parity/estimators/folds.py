@@ -13,9 +13,9 @@ from widebench.data.microarrays import load_task
 from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation.protocol import MIN_TRAINING_ROWS, Protocol, Split, split
+from widebench.gate.evidence import Design
+from widebench.gate.trials import Prepared, Trial, prepare
 from widebench.numerics.arrays import Indices
-from widebench.parity.evidence import Design
-from widebench.parity.trials import Prepared, Trial, prepare
 from widebench.preprocessing.standardiser import Standardiser
 
 TASKS = ("Colon", "SRBCT_1", "SRBCT_4")

@@ -7,22 +7,22 @@ from typing import Any
 
 from widebench.errors import InputError
 from widebench.evaluation.protocol import Protocol, splits
+from widebench.gate.equivalence import equivalence, with_scores
+from widebench.gate.evidence import FOLDS, NOISE_FOLDS, Design, collect
+from widebench.gate.outputs import Output
+from widebench.gate.subjects import IN_DISTRIBUTION, STAGES, SUBJECTS, Criterion, Subject, estimator_of
+from widebench.gate.trials import Prepared, Probe, Trial
+from widebench.gate.units import carry_out
+from widebench.gate.verdicts import judge
 from widebench.methods import METHODS
 from widebench.names import choose
 from widebench.parity.check import Check
-from widebench.parity.equivalence import equivalence, with_scores
 from widebench.parity.estimators.folds import OwnFolds, Rows
 from widebench.parity.estimators.kinds import seeded, settings_of
 from widebench.parity.estimators.worst_fold import with_worst_fold
-from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, collect
-from widebench.parity.outputs import Output
 from widebench.parity.replay import recorder
 from widebench.parity.replay.trials import RecordedSide
 from widebench.parity.rules import Agreement, Rerun, Rule
-from widebench.parity.subjects import IN_DISTRIBUTION, STAGES, SUBJECTS, Criterion, Subject, estimator_of
-from widebench.parity.trials import Prepared, Probe, Trial
-from widebench.parity.units import carry_out
-from widebench.parity.verdicts import judge
 from widebench.r.function import NO_CLASSES, RFunction
 
 _GIVEN = "on the given folds"

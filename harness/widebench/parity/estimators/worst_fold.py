@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from widebench.gate.evidence import Evidence
+from widebench.gate.outputs import Output
+from widebench.gate.subjects import Subject
 from widebench.parity.check import FAIL, Check
-from widebench.parity.evidence import Evidence
 from widebench.parity.functions.gaps import Gap, gap_of
 from widebench.parity.functions.pairs import Terms, paired
 from widebench.parity.functions.reasons import differences
-from widebench.parity.outputs import Output
 from widebench.parity.rules import Agreement, Rule, aligned, difference
-from widebench.parity.subjects import Subject
 from widebench.r.from_python import from_python
 
 

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from widebench.gate.evidence import Design, Evidence
+from widebench.gate.outputs import ABSENT, CRASHED, Output
+from widebench.gate.subjects import Subject
+from widebench.gate.trials import Trial
+from widebench.gate.verdicts import judge
 from widebench.parity.check import FAIL
-from widebench.parity.evidence import Design, Evidence
-from widebench.parity.outputs import ABSENT, CRASHED, Output
 from widebench.parity.replay.recorder import Recorder
 from widebench.parity.replay.running import LIVE, REPLAY
-from widebench.parity.subjects import Subject
-from widebench.parity.trials import Trial
-from widebench.parity.verdicts import judge
 from widebench.r.answers import Answer, Question, versions_for
 from widebench.r.from_python import from_python
 from widebench.r.function import RFunction

@@ -12,8 +12,8 @@ from widebench.evaluation.finalists import bayes_table, compare_finalists, final
 from widebench.evaluation.hierarchical import LEAST_EFFECTIVE_DRAWS, MOST_R_HAT
 from widebench.evaluation.metrics import METRIC_LABELS, METRICS
 from widebench.evaluation.ranks import CONFIGURATION, spearman
+from widebench.gate.subjects import SUBJECTS
 from widebench.methods import NONE, label
-from widebench.parity.subjects import SUBJECTS
 from widebench.report.charts import MARKERS, heat_map, new_figure, rank_scatter, simplex
 from widebench.report.page import Block, Chart, Section, Table, Text
 from widebench.studies.claims import INCONCLUSIVE, NOT_TESTED, Claim

@@ -19,11 +19,11 @@ from widebench.evaluation.metrics import METRICS, score_cells
 from widebench.evaluation.protocol import Configuration, Protocol, splits
 from widebench.evaluation.steps import built_in
 from widebench.evaluation.tables import check_table
+from widebench.gate.engines import first_differing_cells
+from widebench.gate.engines_report import engines_answer, engines_section
+from widebench.gate.stages import TraceUnit
 from widebench.methods import ENGINES
 from widebench.names import choose
-from widebench.parity.engines import first_differing_cells
-from widebench.parity.engines_report import engines_answer, engines_section
-from widebench.parity.stages import TraceUnit
 from widebench.report.failures import failure_sentences, failures_section
 from widebench.report.page import Page, Section, Text, write_csv, write_page
 from widebench.runner.grid import (

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from widebench.evaluation import bayes
 from widebench.evaluation.finalists import finalist_scores, finalist_tests
 from widebench.evaluation.ranks import CONFIGURATION, spearman
+from widebench.gate.engines import finalists_side_by_side, ranks_side_by_side
 from widebench.methods import label
-from widebench.parity.engines import finalists_side_by_side, ranks_side_by_side
 from widebench.report.charts import MARKERS, PALETTE, new_figure, rank_scatter
 from widebench.report.page import Block, Chart, Section, Table, Text
 from widebench.studies.published import published

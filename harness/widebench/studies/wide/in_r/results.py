@@ -11,8 +11,8 @@ from widebench.evaluation import bayes
 from widebench.evaluation.metrics import score_cells
 from widebench.evaluation.protocol import Configuration
 from widebench.evaluation.ranks import CONFIGURATION
+from widebench.gate.engines import paired_cells
 from widebench.methods import METHODS, NONE
-from widebench.parity.engines import paired_cells
 from widebench.r.audit import Audit
 from widebench.r.shortcuts import CUT_SHORT
 from widebench.runner.grid import cells

@@ -4,7 +4,7 @@ import pytest
 
 from widebench import reduction
 from widebench.data.microarrays import load_task
-from widebench.parity.full_width import check_at_full_width
+from widebench.gate.full_width import check_at_full_width
 from widebench.selection import svmrfe
 
 pytestmark = pytest.mark.r

@@ -15,10 +15,8 @@ import widebench
 from widebench import r
 from widebench.data.task import Task
 from widebench.evaluation.stages import METHOD_FAILURES, Fold, kept_r_warnings
-from widebench.methods import METHODS, ported
-from widebench.numerics.arrays import Indices
-from widebench.parity.laws import LAWS
-from widebench.parity.outputs import (
+from widebench.gate.laws import LAWS
+from widebench.gate.outputs import (
     CRASHED,
     REFUSED,
     TIMED_OUT,
@@ -28,8 +26,10 @@ from widebench.parity.outputs import (
     ranks_of,
     twins_in_order,
 )
-from widebench.parity.subjects import estimator_of
-from widebench.parity.trials import Prepared, Trial, prepare
+from widebench.gate.subjects import estimator_of
+from widebench.gate.trials import Prepared, Trial, prepare
+from widebench.methods import METHODS, ported
+from widebench.numerics.arrays import Indices
 from widebench.reduction import clear_memo
 from widebench.runner.unit import SERIAL, Json
 
@@ -78,7 +78,9 @@ def predictions(prepared: Prepared, output: Output, engine: str) -> dict[str, In
 @cache
 def source_digest(engine: str) -> str:
     """A hash of the code behind an engine, so that an edited port is never judged by its stored output."""
-    patterns = ("r/**/*.R", "r/*.py", "methods.py", "parity/*.py") if engine == "r" else ("**/*.py",)
+    patterns = (
+        ("r/**/*.R", "r/*.py", "methods.py", "parity/*.py", "gate/*.py") if engine == "r" else ("**/*.py",)
+    )
     files = sorted(path for pattern in patterns for path in Path(widebench.__file__).parent.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from widebench.gate.evidence import LEAST_NOISE_FOLDS, Evidence, Outputs
+from widebench.gate.trials import Trial
 from widebench.methods import METHODS, label
 from widebench.parity.check import FAIL, PASS, Check
-from widebench.parity.evidence import LEAST_NOISE_FOLDS, Evidence, Outputs
 from widebench.parity.rules import Rerun
-from widebench.parity.trials import Trial
 
 MCC_MARGIN = 0.1
 PREDICTION_MARGIN = 0.05

@@ -8,7 +8,7 @@ import pandas as pd
 from widebench.evaluation.bayes import few_tasks_notes
 from widebench.evaluation.protocol import Configuration
 from widebench.evaluation.ranks import CONFIGURATION, spearman
-from widebench.parity.engines import finalists_side_by_side, paired_cells, ranks_side_by_side
+from widebench.gate.engines import finalists_side_by_side, paired_cells, ranks_side_by_side
 from widebench.report.charts import rank_scatter
 from widebench.report.page import Block, Chart, Section, Table, Text
 

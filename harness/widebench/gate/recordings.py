@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Self
 
 from widebench.errors import InputError
+from widebench.gate.evidence import Design, Evidence, Outputs
+from widebench.gate.outputs import ABSENT, Output
+from widebench.gate.subjects import Subject
+from widebench.gate.trials import Probe, Trial
+from widebench.gate.verdicts import judge
 from widebench.parity.check import NOT_RUN, Check
-from widebench.parity.evidence import Design, Evidence, Outputs
-from widebench.parity.outputs import ABSENT, Output
-from widebench.parity.subjects import Subject
-from widebench.parity.trials import Probe, Trial
-from widebench.parity.verdicts import judge
 from widebench.runner.store import to_json
 from widebench.runner.unit import Json
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from widebench.parity import laws
+from widebench.gate import laws
+from widebench.gate.distribution import in_distribution
+from widebench.gate.evidence import Evidence
+from widebench.gate.exact import by_laws, fold_by_fold
+from widebench.gate.outputs import REFUSED, Output
+from widebench.gate.subjects import Criterion, Subject
+from widebench.gate.trials import Trial
 from widebench.parity.check import FAIL, NOT_RUN, PASS, Check
-from widebench.parity.distribution import in_distribution
-from widebench.parity.evidence import Evidence
-from widebench.parity.exact import by_laws, fold_by_fold
-from widebench.parity.outputs import REFUSED, Output
-from widebench.parity.subjects import Criterion, Subject
-from widebench.parity.trials import Trial
 
 LAWFUL = "obeys the method's laws"
 

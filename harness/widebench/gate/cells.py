@@ -7,11 +7,11 @@ import pandas as pd
 from widebench.data.task import Task
 from widebench.evaluation.protocol import Configuration, Protocol
 from widebench.evaluation.stages import Fold
+from widebench.gate.evidence import Evidence
+from widebench.gate.outputs import Output, observe
+from widebench.gate.stages import first_difference
+from widebench.gate.trials import Probe, Trial, prepare
 from widebench.methods import ENGINES, METHODS, NONE, ported
-from widebench.parity.evidence import Evidence
-from widebench.parity.outputs import Output, observe
-from widebench.parity.stages import first_difference
-from widebench.parity.trials import Probe, Trial, prepare
 from widebench.runner.unit import Json
 
 

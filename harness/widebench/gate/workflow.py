@@ -14,24 +14,24 @@ from widebench.data.task import Task
 from widebench.errors import DataUnavailable, InputError
 from widebench.evaluation.metrics import score_cells
 from widebench.evaluation.protocol import Configuration, Protocol, splits
-from widebench.parity import recordings as recorded
-from widebench.parity import report as sections
-from widebench.parity.cells import cell_rows, trace
+from widebench.gate import recordings as recorded
+from widebench.gate import report as sections
+from widebench.gate.cells import cell_rows, trace
+from widebench.gate.engines import first_differing_cells
+from widebench.gate.engines_report import engines_answer, engines_section
+from widebench.gate.equivalence import COLUMNS as EQUIVALENCE_COLUMNS
+from widebench.gate.equivalence import equivalence, with_scores
+from widebench.gate.evidence import FOLDS, NOISE_FOLDS, Design, Evidence, Side, collect
+from widebench.gate.full_width import full_width_answer, full_width_checks, full_width_section
+from widebench.gate.outputs import ABSENT, Output
+from widebench.gate.recordings import RECORDED_FOLDS, RECORDED_TASKS, Recordings
+from widebench.gate.subjects import SUBJECTS, Subject, resolve_subjects
+from widebench.gate.trials import Trial
+from widebench.gate.units import TrialUnit, source_digest
+from widebench.gate.verdicts import findings, judge
 from widebench.parity.check import Check
-from widebench.parity.engines import first_differing_cells
-from widebench.parity.engines_report import engines_answer, engines_section
-from widebench.parity.equivalence import COLUMNS as EQUIVALENCE_COLUMNS
-from widebench.parity.equivalence import equivalence, with_scores
 from widebench.parity.estimators.folds import COLUMNS
-from widebench.parity.evidence import FOLDS, NOISE_FOLDS, Design, Evidence, Side, collect
-from widebench.parity.full_width import full_width_answer, full_width_checks, full_width_section
 from widebench.parity.junit import write_junit
-from widebench.parity.outputs import ABSENT, Output
-from widebench.parity.recordings import RECORDED_FOLDS, RECORDED_TASKS, Recordings
-from widebench.parity.subjects import SUBJECTS, Subject, resolve_subjects
-from widebench.parity.trials import Trial
-from widebench.parity.units import TrialUnit, source_digest
-from widebench.parity.verdicts import findings, judge
 from widebench.r.session import DEFAULT_TIME_LIMIT
 from widebench.report.page import Page, write_page
 from widebench.runner.run import Execution, Run, StoredRun, open_run

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from widebench.evaluation.stages import Fold
+from widebench.gate.outputs import Output, kept_columns
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.distances import squared_distances
 from widebench.numerics.graph import laplacian, tied_graph, union
-from widebench.parity.outputs import Output, kept_columns
 from widebench.reduction import OutOfSample
 
 # A column of noise is off by the rounding error over a gap that is itself random, so its tail is long. Any

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from widebench.parity import recordings
+from widebench.gate import recordings
 
 SAVED = Path(__file__).with_name("format1")
 

@@ -19,13 +19,13 @@ from sklearn.tree import DecisionTreeClassifier
 from widebench import classification, reduction, resampling
 from widebench.classification import c45, naive_bayes
 from widebench.data.microarrays import load_task
+from widebench.gate.evidence import Design, collect
+from widebench.gate.recordings import RECORDED_FOLDS, RECORDED_TASKS, RECORDINGS, Recordings
+from widebench.gate.subjects import OUT_OF_SAMPLE, SUBJECTS, _GivenEmbedding, estimator_of
+from widebench.gate.units import carry_out
+from widebench.gate.verdicts import judge
 from widebench.methods import METHODS
 from widebench.numerics.graph import default_neighbours
-from widebench.parity.evidence import Design, collect
-from widebench.parity.recordings import RECORDED_FOLDS, RECORDED_TASKS, RECORDINGS, Recordings
-from widebench.parity.subjects import OUT_OF_SAMPLE, SUBJECTS, _GivenEmbedding, estimator_of
-from widebench.parity.units import carry_out
-from widebench.parity.verdicts import judge
 from widebench.reduction import mmc, placement, slpe, sne_jittered
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 
 from widebench.data.task import Task
 from widebench.evaluation.metrics import score
+from widebench.gate.outputs import Output
+from widebench.gate.subjects import Criterion, Subject
+from widebench.gate.trials import Prepared, Trial, prepare, truth
 from widebench.numerics.arrays import Indices
-from widebench.parity.outputs import Output
 from widebench.parity.rules import Rerun, difference
-from widebench.parity.subjects import Criterion, Subject
-from widebench.parity.trials import Prepared, Trial, prepare, truth
 
 FOLDS = 6
 NOISE_FOLDS = 30

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from widebench.parity import laws
+from widebench.gate import laws
+from widebench.gate.evidence import Evidence
+from widebench.gate.trials import Trial
 from widebench.parity.check import FAIL, PASS, Check
-from widebench.parity.evidence import Evidence
 from widebench.parity.rules import ROUNDING_RANGE, Agreement, Difference, Rule, constant_like, difference
-from widebench.parity.trials import Trial
 
 
 def fold_by_fold(check: Check, agreement: Agreement, evidence: Evidence, trials: list[Trial]) -> Check:

@@ -1,0 +1,1 @@
+"""The gate: widebench's own ports against R."""
