@@ -12,7 +12,7 @@ RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder
 _HOMES = {
     "bench": "bench",
     "compare": "comparison",
-    "parity": "parity",
+    "parity": "gate",
     "replicate": "studies.wide",
     "swarm": "studies.swarm",
     "widths": "studies.wide.widths",
