@@ -1,6 +1,7 @@
 import pandas as pd
 
-from widebench.report.page import Page, Section, Table, write_page
+from widebench.report.charts import new_figure
+from widebench.report.page import Chart, Notice, Page, Section, Table, write_page
 
 
 def test_a_rerun_removes_its_own_leftovers_and_nothing_else(tmp_path):
@@ -37,3 +38,22 @@ def test_a_method_is_spelled_out_once_where_it_first_appears(tmp_path):
     assert ">SVM-RFE<" in rest
     assert "MMC & 0.500" in (tmp_path / "latex" / "t.tex").read_text()
     assert (tmp_path / "t.csv").read_text().startswith("reducer,mcc,p_fs_better\nmmc,")
+
+
+def test_warnings_stand_under_the_headline_and_figures_come_as_pdf(tmp_path):
+    figure, axes = new_figure()
+    axes.set_title("TNF-α")
+    blocks = [
+        Chart("c", figure, "A chart."),
+        Notice("Mind <this>."),
+        Table("aside", pd.DataFrame({"a": ["unseen"]}), "Aside.", linked=True),
+        Table("empty", pd.DataFrame({"a": []}), "Nothing."),
+    ]
+    page = Page("Title", ["First.", "Second."], [Section("S", blocks)], ["Doubt."])
+    write_page(page, tmp_path, {"command": "c", "settings": {}, "versions": {}})
+    html = (tmp_path / "report.html").read_text()
+    assert html.index("First.") < html.index('role="note">Doubt.') < html.index("Second.")
+    assert 'role="note">Mind &lt;this&gt;.' in html
+    assert ('href="aside.csv"' in html, "unseen" in html, "<table>" in html) == (True, False, False)
+    assert "unseen" in (tmp_path / "aside.csv").read_text()
+    assert (tmp_path / "figures/c.pdf").read_bytes().startswith(b"%PDF")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from widebench.report.tables import cell_text, latex, write_csv
+from widebench.report.tables import cell_text, write_csv
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+cmd", "-2+3", "@SUM(A1)", " =1", "\t=1"])
@@ -18,10 +18,6 @@ def test_negative_numbers_stay_numbers():
     written = io.StringIO()
     write_csv(pd.DataFrame({"label": ["-1"], "mcc": [-0.25]}), written)
     assert written.getvalue() == "label,mcc\n-1,-0.25\n"
-
-
-def test_latex_commands_stay_text():
-    assert r"\textbackslash{}input\{a\_b\} \& 5\% \\" in latex(pd.DataFrame({"gene": [r"\input{a_b} & 5%"]}))
 
 
 def test_numbers_as_a_reader_sees_them():

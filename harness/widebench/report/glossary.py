@@ -55,6 +55,8 @@ class Glossary:
 
     def __init__(self, command: str) -> None:
         self._unexplained = TERMS | (_ON_A_USERS_TABLE if command in ("compare", "predict") else {})
+        if command == "check-port":  # a package's function called MDS is not the study's
+            self._unexplained = {}
 
     def explain(self, *texts: str) -> str:
         """The terms that are new in ``texts``, spelled out. A term in brackets was explained there."""

@@ -5,24 +5,30 @@ import io
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
-from matplotlib.text import Text as Label
 
 from widebench.report.glossary import Glossary
-from widebench.report.tables import cell_text, is_numeric, latex, write_csv
-from widebench.report.words import in_words
+from widebench.report.latex import latex
+from widebench.report.tables import cell_text, is_numeric, write_csv
 from widebench.runner.folder import STAGING, replacing
 
-__all__ = ["Chart", "Page", "Section", "Table", "Text", "write_csv", "write_page"]
+# The small distribution writes this page too, and has neither Matplotlib nor the methods.
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["Chart", "Notice", "Page", "Section", "Table", "Text", "write_csv", "write_page"]
 
 MAX_ROWS_SHOWN = 700
 MAX_ROWS_UNFOLDED = 30
+# A fixed salt and no metadata, so that the same run gives the same bytes. Text stays text: the browser's
+# fonts draw it in SVG, and journals refuse the Type 3 fonts that Matplotlib would put in a PDF.
+_STYLE = {"svg.hashsalt": "widebench", "svg.fonttype": "none", "pdf.fonttype": 42}
+_METADATA = {"svg": ["Date", "Creator", "Type"], "pdf": ["CreationDate", "Creator", "Producer"]}
 
 
 @dataclass(frozen=True)
@@ -33,12 +39,20 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Notice(Text):
+    """A paragraph that stands out as a warning."""
+
+    is_warning = True
+
+
+@dataclass(frozen=True)
 class Table:
     """A sortable table, saved as ``<name>.csv`` and ``latex/<name>.tex``.
 
     The page shows the rows as given. The CSV file is sorted by ``keys``, if any. The terminal shows the first
     ``headline`` rows. ``headers`` gives readers words in place of the CSV file's column names. A ``folded``
     table, like any long one, is shown on a click. ``saved`` is what the CSV file holds, if that differs.
+    A ``linked`` table is not shown: its caption leads to its file. A ``verbatim`` one names no method.
     """
 
     name: str
@@ -49,6 +63,8 @@ class Table:
     headers: Mapping[str, str] = field(default_factory=dict)
     folded: bool = False
     saved: pd.DataFrame | None = None
+    linked: bool = False
+    verbatim: bool = False
 
     @property
     def data(self) -> pd.DataFrame:
@@ -58,18 +74,22 @@ class Table:
     def is_folded(self) -> bool:
         return self.folded or len(self.frame) > MAX_ROWS_UNFOLDED
 
-    @property
+    @cached_property
     def worded(self) -> pd.DataFrame:
         """The frame as readers see it."""
+        if self.verbatim:
+            return self.frame.rename(columns=lambda name: self.headers.get(name, name.replace("_", " ")))
+        from widebench.report.words import in_words
+
         return in_words(self.frame, self.headers)
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure, saved as ``figures/<name>.svg``."""
+    """A figure, saved as ``figures/<name>.svg`` and ``.pdf``."""
 
     name: str
-    figure: Figure
+    figure: "Figure"
     caption: str
 
 
@@ -84,11 +104,15 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """``answer`` holds a few plain sentences, the most important first. Empty sections are left out."""
+    """``answer`` holds a few plain sentences, the most important first. Empty sections are left out.
+
+    ``warnings`` qualify the first sentence, and stand out right under it.
+    """
 
     title: str
     answer: Sequence[str]
     sections: Sequence[Section]
+    warnings: Sequence[str] = ()
 
     @property
     def blocks(self) -> list[Block]:
@@ -99,13 +123,14 @@ class Page:
         return [block for block in self.blocks if isinstance(block, Table)]
 
 
-def _svg(figure: Figure) -> bytes:
+def _drawn(figure: "Figure", kind: str) -> bytes:
+    import matplotlib as mpl
+
     content = io.BytesIO()
-    # A fixed salt and no metadata, so that the same run gives the same bytes.
-    with mpl.rc_context({"svg.hashsalt": "widebench", "svg.fonttype": "none"}), warnings.catch_warnings():
-        # The text stays text, so the browser's fonts draw it, not Matplotlib's.
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(content, format="svg", dpi=120, metadata=dict.fromkeys(["Date", "Creator", "Type"]))
+        figure.savefig(content, format=kind, dpi=120, metadata=dict.fromkeys(_METADATA[kind]))
+    figure.set_layout_engine("none")  # laying it out takes half of the time, and need be done once
     return content.getvalue()
 
 
@@ -119,7 +144,11 @@ def _words(block: Block) -> str:
     if isinstance(block, Text):
         return block.text
     if isinstance(block, Chart):
+        from matplotlib.text import Text as Label
+
         return " ".join([block.caption, *(text.get_text() for text in block.figure.findobj(Label))])
+    if block.linked:
+        return block.caption
     shown = block.worded.head(MAX_ROWS_SHOWN)
     return " ".join([block.caption, *shown.columns, *map(str, shown.to_numpy().ravel())])
 
@@ -133,7 +162,7 @@ def _setting_text(value: Any) -> str:
 def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     """Write ``report.html`` and its files. ``run_info`` is the content of ``run.json``."""
     if out.name != STAGING:  # outside a run, whose files are swapped in together when it ends
-        with replacing(out, run_info["command"], stale=["*.csv", "*.tex", "*.svg"]) as staging:
+        with replacing(out, run_info["command"], stale=["*.csv", "*.tex", "*.svg", "*.pdf"]) as staging:
             return write_page(page, staging, run_info)
     images = {}
     for block in page.blocks:
@@ -142,9 +171,10 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
             ordered = block.data.sort_values(list(block.keys)) if block.keys else block.data
             write_csv(ordered, out / f"{block.name}.csv")
         elif isinstance(block, Chart):
-            svg = _svg(block.figure)
-            _write(out / "figures" / f"{block.name}.svg", svg)
-            images[block.name] = base64.b64encode(svg).decode()
+            drawn = {kind: _drawn(block.figure, kind) for kind in _METADATA}
+            for kind, content in drawn.items():
+                _write(out / "figures" / f"{block.name}.{kind}", content)
+            images[block.name] = base64.b64encode(drawn["svg"]).decode()
 
     templates = Environment(
         loader=PackageLoader("widebench.report"),

@@ -1,4 +1,4 @@
-"""Tables as text: for a page, a spreadsheet or LaTeX."""
+"""Tables as text: for a page, a spreadsheet or the docs."""
 
 import re
 from numbers import Integral, Real
@@ -9,12 +9,6 @@ import pandas as pd
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-    | {"×": r"$\times$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$", "λ": r"$\lambda$"}
-)
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -44,17 +38,6 @@ def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
     """Write CSV that is safe to open in a spreadsheet."""
     safe = frame.apply(lambda column: column if is_numeric(column) else column.astype(object).map(_inert))
     safe.rename(columns=_inert).to_csv(path, index=False, float_format="%.10g", lineterminator="\n")
-
-
-def latex(frame: pd.DataFrame) -> str:
-    """A ``tabular`` that needs the booktabs package."""
-    alignment = "".join("r" if is_numeric(frame[name]) else "l" for name in frame.columns)
-    header, *rows = (
-        " & ".join(cell_text(value).translate(_LATEX) for value in row) + r" \\"
-        for row in (frame.columns, *frame.itertuples(index=False))
-    )
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-    return "\n".join([*lines, r"\end{tabular}", ""])
 
 
 def markdown(frame: pd.DataFrame) -> str:

@@ -11,12 +11,12 @@ _RANK_TABLES = " ".join(f"table{n}{m}" for n in "456" for m in ("", "_auc", "_f1
 _TABLES = {
     "bench": "bench classifiers reducers resamplers samples scaling svmrfe targets",
     "compare": "confusion failures features leaderboard out_of_fold per_class shortlist signature sizes "
-    "tasks timings top_features",
+    "tasks timings top_features model",
     "parity": f"agreement comparisons equivalence full_width parity recordings scope summary verdicts "
-    f"{_ENGINES}",
+    f"method_agreement {_ENGINES}",
     "replicate": "baseline bayes bayes_hierarchical challengers claims failures ranks routes scores table7 "
-    "engine_agreement r_ladder r_times "
-    f"{_ENGINES} {_RANK_TABLES}",
+    "engine_agreement r_ladder r_times method_agreement sensitivity by_task challenger_tests "
+    f"table4_challengers {_ENGINES} {_RANK_TABLES}",
     "swarm": "bayes claims selected speed summary swarm table3 table4",
     "widths": "widths widths_summary",
 }
@@ -24,7 +24,8 @@ _FIGURES = {
     "bench": "classifiers reducers resamplers",
     "compare": "confusion corrected heat_map roc samples sizes",
     "parity": "engine_ranks",
-    "replicate": "critical_difference engine_ranks figure2 figure3 heat_map r_ladder ranks_against_published",
+    "replicate": "critical_difference engine_ranks figure2 figure3 heat_map r_ladder ranks_against_published "
+    "sensitivity",
     "swarm": "convergence_nested convergence_paper figure2 figure3 gain simplex_nested simplex_paper",
     "widths": "widths",
 }
@@ -40,7 +41,7 @@ def result_names(command: str) -> list[str]:
     return [
         *(f"{name}.csv" for name in tables),
         *(f"latex/{name}.tex" for name in tables),
-        *(f"figures/{name}.svg" for name in figures),
+        *(f"figures/{name}.{kind}" for name in figures for kind in ("svg", "pdf")),
         *others,
         "report.html",
         "run.json",
