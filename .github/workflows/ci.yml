@@ -15,8 +15,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install, with the versions that the examples were recorded beside
@@ -31,14 +31,14 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v6
+      - uses: mamba-org/setup-micromamba@v3
+      - uses: actions/cache@v5
         with:
           path: .conda
           key: conda-${{ runner.os }}-${{ hashFiles('r_env/*', 'harness/widebench/r/recipe/*') }}
       - run: .ci/run
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: parity

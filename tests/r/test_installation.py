@@ -1,14 +1,21 @@
 """Which R runs, and that nothing of the user's own set-up reaches it."""
 
 import sys
-from importlib.metadata import PackageNotFoundError
 from pathlib import Path
 
 import pytest
 
 from widebench import r
+from widebench.errors import InputError
 from widebench.r import installation
-from widebench.r.installation import BUILT_MARK, Installation, find_r, r_environment
+from widebench.r.installation import (
+    BUILT_MARK,
+    Installation,
+    find_r,
+    installation_name,
+    obstacle,
+    r_environment,
+)
 
 DRAWS = "function() c(runif(1), rnorm(1), sample(1000, 1))"
 
@@ -32,7 +39,7 @@ def bare(tmp_path, monkeypatch):
     monkeypatch.setattr("widebench.r.packages._versions", r.packages._versions.__wrapped__)
     for name in ("prefix", "base_prefix"):
         monkeypatch.setattr(sys, name, str(tmp_path / "python"))
-    for name in ("R_HOME", "JAVA_HOME"):
+    for name in ("R_HOME", "JAVA_HOME", "WIDEBENCH_R"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setattr(installation, "user_cache_path", lambda name: tmp_path / "cache")
@@ -71,24 +78,72 @@ def test_java_home_is_always_a_java(bare, monkeypatch):
     assert r_environment(system)["JAVA_HOME"] == str(bare / "usr/lib/jvm/java-17")
 
 
-def test_the_doctor_tells_no_r_from_no_rpy2(bare, cli, monkeypatch):
-    def version(package):
-        if package == "rpy2":
-            raise PackageNotFoundError
-        return "1"
+def test_a_name_comes_first_and_nothing_stands_in_for_it(bare, cli, monkeypatch):
+    assert installation_name() == "none"
+    conda_r(bare / "python")
+    assert installation_name() == "unnamed, from this Python's environment"
+    folder = installation.installations_folder() / "old"
+    home = conda_r(folder / "build-3")
+    monkeypatch.setenv("WIDEBENCH_R", "old")
+    with pytest.raises(InputError, match="setup-r --name old"):
+        find_r()  # a build that was cut short
+    assert "no installation of R has that name" in cli("doctor").stdout
+    (folder / "installation.json").write_text('{"format": 1, "build": "build-3", "requests": []}')
+    monkeypatch.setenv("R_HOME", str(bare / "python/lib/R"))
+    assert (find_r().home, installation_name()) == (home, "old")
+    for text, message in [('{"format": 2}', "A later widebench"), ("{", "is damaged")]:
+        (folder / "installation.json").write_text(text)
+        assert message in cli("doctor").stdout
 
-    monkeypatch.setattr("widebench.cli.examination.version", lambda package: "1")
+
+def system_r(prefix, version):
+    make(prefix / "lib/R/bin/Rscript", prefix / "lib/R/library/base/DESCRIPTION")
+    (prefix / "lib/R/library/base/DESCRIPTION").write_text(f"Package: base\nVersion: {version}\n")
+    return Installation(prefix / "lib/R", "PATH")
+
+
+@pytest.mark.parametrize(
+    ("version", "rpy2", "advice"),
+    [
+        ("4.1.3", "3.5.11", "install R 4.2 or later"),
+        ("4.2.0", "3.5.11", None),
+        ("4.4.3", "3.6.6", None),
+        ("4.4.3", "3.6.7", "too old for rpy2 3.6.7: run `pip install 'rpy2<3.6'`"),
+        ("4.4.3", None, "no rpy2: run `pip install 'rpy2<3.6'`"),
+        ("4.5.0", None, "no rpy2: install widebench with its `r` extra"),
+        ("4.10.0", "3.6.8", None),
+    ],
+)
+def test_an_r_works_or_gets_one_sentence(bare, cli, monkeypatch, version, rpy2, advice):
+    monkeypatch.setattr(installation, "_rpy2_version", lambda: rpy2)
+    found = system_r(bare / "usr", version)
+    if advice is None:
+        assert obstacle(found) is None
+        return
+    monkeypatch.setenv("R_HOME", str(found.home))
+    with pytest.raises(r.RError) as raised:
+        r.evaluate("function() 1")
+    assert advice in str(raised.value)
+    assert "\n" not in str(raised.value)
+    assert f"R: {raised.value}" in cli("doctor").stdout
+
+
+def test_the_system_s_rpy2_serves_where_this_python_s_cannot(bare, monkeypatch):
+    found = system_r(bare / "usr", "4.2.2")
+    (bare / "usr/lib/python3/dist-packages/rpy2").mkdir(parents=True)
+    for rpy2, python in [
+        ("3.5.11", None),
+        ("3.6.8", bare / "usr/bin/python3"),
+        (None, bare / "usr/bin/python3"),
+    ]:
+        monkeypatch.setattr(installation, "_rpy2_version", lambda rpy2=rpy2: rpy2)
+        assert (found.own_python, obstacle(found)) == (python, None)
+
+
+def test_the_doctor_without_r(bare, cli):
     said = cli("doctor").stdout
     assert "R: Run `widebench setup-r`" in said
     assert "rpy2:" not in said
-
-    make(bare / "mine/bin/Rscript")
-    monkeypatch.setenv("R_HOME", str(bare / "mine"))
-    monkeypatch.setattr("widebench.cli.examination.version", version)
-    monkeypatch.setattr("widebench.r.worker.find_spec", lambda name: None)
-    said = cli("doctor").stdout
-    assert "rpy2: Install widebench with its `r` extra" in said
-    assert f"R: R is in {bare / 'mine'}, but this Python has no rpy2" in said
 
 
 @pytest.mark.r

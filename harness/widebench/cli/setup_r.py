@@ -1,5 +1,6 @@
 """``widebench setup-r``."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,24 +13,53 @@ def setup_r(
         str,
         typer.Option(
             metavar="LIST",
-            help="R packages to add, with commas between; `study` stands for all that the study needs.",
+            help="R packages to add, with commas between: e1071, e1071@1.7-13, bioc::limma, "
+            "github::user/repo@ref or local::PATH. `study` stands for all that the study needs, and "
+            "`paper` for the same as of June 2023.",
         ),
     ] = "",
+    r: Annotated[
+        str | None,
+        typer.Option(
+            "--r", metavar="VERSION", help="R's version, from 4.2 on. By default 4.5, or the one there."
+        ),
+    ] = None,
+    name: Annotated[
+        str | None,
+        typer.Option(
+            "--name",
+            metavar="NAME",
+            help="The installation to build or add to, which WIDEBENCH_R=NAME then chooses. By default "
+            "`paper` for the paper's, else the one in WIDEBENCH_R, else `default`.",
+        ),
+    ] = None,
+    lockfile: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="An renv.lock: install its R and packages or, if there is none yet, write it.",
+        ),
+    ] = None,
 ) -> None:
     """Build R in your cache folder, with micromamba, mamba or conda."""
-    from widebench.r.installation import find_r
-    from widebench.r.packages import r_versions
+    from widebench.errors import InputError
+    from widebench.r.installation import NAME_VARIABLE, Installation, find_r
     from widebench.r.setup import SetupError, set_up
-    from widebench.r.worker import RError
+    from widebench.r.setup.requests import split_words
+    from widebench.r.setup.workflow import name_for
 
+    words = split_words(packages)
     try:
-        prefix = set_up(packages.replace(",", " ").split(), say)
-        used = find_r()
-        if used is None or used.prefix == prefix:
-            say(f"R {r_versions()['R']} is ready in {prefix}")
-        else:
-            say(f"R is built, but the R of {used.origin} comes first. To use the new one:")
-            say(f"export R_HOME='{prefix / 'lib/R'}'")
-    except (SetupError, RError) as error:
+        prefix = set_up(words, say, r, name, lockfile)
+    except SetupError as error:
         say(f"Error: {error}", error=True)
         raise typer.Exit(1) from None
+    say(f"R {Installation(prefix / 'lib/R', 'widebench setup-r').version} is ready in {prefix}")
+    try:
+        used = find_r()
+    except InputError:
+        used = None
+    if used is None or used.prefix != prefix:
+        rival = used and (f"installation {used.name}" if used.name else f"R of {used.origin}")
+        say(f"{f'The {rival} comes first. ' if rival else ''}To use this one:")
+        say(f"export {NAME_VARIABLE}={name_for(words, name)}")

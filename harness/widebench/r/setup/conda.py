@@ -1,0 +1,93 @@
+"""Prebuilt packages from conda-forge, through micromamba, mamba or conda."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from widebench.errors import InputError
+from widebench.r.installation import r_environment
+
+_LINES_SHOWN = 20
+
+
+class SetupError(RuntimeError):
+    """The environment, or a package in it, could not be installed."""
+
+
+def conda_tool() -> str:
+    if tool := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
+        return tool
+    raise InputError(
+        "Building R needs micromamba, mamba or conda on PATH. To use an R that you have instead, install "
+        "widebench with its `r` extra."
+    )
+
+
+def spec_of(package: str, version: str = "", relation: str = "==") -> str:
+    """conda-forge's name for an R package, and for its version."""
+    return f"r-{package.lower()}{version and relation}{version.replace('-', '_')}"
+
+
+def name_in(spec: str) -> str:
+    return re.split("[=<>]", spec)[0]
+
+
+def prebuilt(prefix: Path) -> dict[str, str]:
+    """The version of each conda package in an environment."""
+    records = (path.stem.rsplit("-", 2) for path in sorted(prefix.glob("conda-meta/*-*-*.json")))
+    return {name: version for name, version, _build in records}
+
+
+def create(prefix: Path, required: Sequence[str], wishes: Sequence[str]) -> None:
+    """Make an environment of all that is `required`, and of each of `wishes` that fits those before it."""
+    _require(
+        _run("create", prefix, required, "--dry-run"), f"conda-forge has no {' with '.join(required[:2])}"
+    )
+    # A wish may narrow a requirement that names no version.
+    _require(_run("create", prefix, _fitting(prefix, list(required), wishes)))
+
+
+def add(prefix: Path, wishes: Sequence[str]) -> None:
+    """Add each of `wishes` that fits. Nothing else in the environment changes its version."""
+    names = set(map(name_in, wishes))
+    held = [f"{name}=={version}" for name, version in prebuilt(prefix).items() if name not in names]
+    if (specs := _fitting(prefix, held, wishes)) != held:
+        _require(_run("install", prefix, specs))
+
+
+def _fitting(prefix: Path, chosen: list[str], wishes: Sequence[str]) -> list[str]:
+    """Ask the solver about all at once, then by halves. Of two wishes for a package, the first wins."""
+    settled = {name_in(spec) for spec in chosen if name_in(spec) != spec}
+    wishes = [spec for spec in wishes if name_in(spec) not in settled and spec not in chosen]
+    together = [*chosen, *reversed({name_in(spec): spec for spec in reversed(wishes)}.values())]
+    if not wishes or not _run("create", prefix.with_name("trial"), together, "--dry-run").returncode:
+        return together
+    half = len(wishes) // 2
+    return _fitting(prefix, _fitting(prefix, chosen, wishes[:half]), wishes[half:]) if half else chosen
+
+
+def _run(verb: str, prefix: Path, specs: Sequence[str], *flags: str) -> subprocess.CompletedProcess[str]:
+    options = ["--yes", "--quiet", "--prefix", str(prefix), "--override-channels", "--channel", "conda-forge"]
+    return subprocess.run(
+        [conda_tool(), verb, *options, *flags, *specs],
+        env=r_environment(None),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+
+
+def _require(ended: subprocess.CompletedProcess[str], unless_offline: str = "") -> None:
+    if ended.returncode:
+        tool = Path(ended.args[0]).name
+        cause = f"{unless_offline}, or {tool} cannot reach it." if unless_offline else f"{tool} failed."
+        raise SetupError("\n".join([f"{cause} Its last output:", *last_lines(ended.stdout)]))
+
+
+def last_lines(output: str) -> list[str]:
+    return [f"  | {line}" for line in output.strip().splitlines()[-_LINES_SHOWN:]]

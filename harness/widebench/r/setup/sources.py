@@ -1,0 +1,129 @@
+"""Packages from source. R fetches, orders and compiles them, in ``recipe/install.R``."""
+
+import csv
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+
+from widebench.r.installation import Installation, r_environment, version_numbers
+from widebench.r.setup.conda import SetupError, conda_tool, last_lines
+from widebench.r.setup.library import Description, library_of, read_description
+from widebench.r.setup.recipes import RECIPE
+from widebench.r.setup.requests import LOCAL, Request, same_version
+
+CRAN_VARIABLE, RELEASE_VARIABLE = "WIDEBENCH_CRAN", "R_BIOC_VERSION"
+
+
+class Sources:
+    """The sources that wait in the folder `work` to be compiled into the environment at `prefix`."""
+
+    def __init__(self, prefix: Path, work: Path, variables: Mapping[str, str]) -> None:
+        self._prefix, self._work, self._variables = prefix, work, variables
+        self.staged: dict[str, Description] = {}
+        (work / "staged").mkdir()
+
+    def fetch(self, requests: Sequence[Request]) -> dict[Request, Request | str]:
+        """Stage each request's source. Gives the request with its package's name, or why it cannot be had."""
+        fetched = self._work / "fetched"
+        shutil.rmtree(fetched, ignore_errors=True)
+        fetched.mkdir()
+        folders = [each for each in requests if each.source == LOCAL and Path(each.location).is_dir()]
+        remote = [each for each in requests if each not in folders]
+        with (self._work / "requests.csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, [field.name for field in fields(Request)])
+            writer.writeheader()
+            writer.writerows(map(asdict, remote))
+        if remote:
+            self._step("fetch")
+        places = {request: fetched / str(row) for row, request in enumerate([*remote, *folders], 1)}
+        for request in folders:
+            # A copy, as compiling writes into the source.
+            unwanted = shutil.ignore_patterns(".git", ".Rproj.user", "renv")
+            shutil.copytree(request.location, places[request], ignore=unwanted, ignore_dangling_symlinks=True)
+        return {request: self._stage(request, places[request]) for request in requests}
+
+    def _stage(self, request: Request, folder: Path) -> Request | str:
+        if (failure := folder.with_suffix(".failed")).exists():
+            return " ".join(failure.read_text("utf-8", "replace").split())
+        description = read_description(folder)
+        name, version = description.get("Package", ""), description.get("Version", "")
+        if not name.replace(".", "").isalnum() or request.name not in ("", name):
+            return f"its source holds the package {name!r}"
+        if request.version and not same_version(request.version, version):
+            return f"its source has version {version}, not {request.version}"
+        if request.source == LOCAL:
+            _stamp(folder, RemoteType=LOCAL, RemoteUrl=request.location)
+        elif request.location and "RemoteType" not in description:
+            _stamp(folder, RemoteType="repository", RemoteRepos=request.location)
+        shutil.rmtree(self._work / "staged" / name, ignore_errors=True)
+        folder.rename(self._work / "staged" / name)
+        self.staged[name] = description
+        return replace(request, name=name)
+
+    def needs(self) -> tuple[list[str], list[str]]:
+        """The packages that the staged ones still need, and those of them that are CRAN's."""
+        self._step("needs", *self.staged)
+        return self.noted("needs").split(), self.noted("needs-from-cran").split()
+
+    def install(self) -> list[str]:
+        """Compile the staged packages and what they need. Gives the end of each failed package's log."""
+        for name in self.staged:
+            shutil.rmtree(library_of(self._prefix) / name, ignore_errors=True)
+        self._step("install", *self.staged)
+        logs = {log.stem: log.read_text("utf-8", "replace") for log in sorted(self._work.glob("logs/*.out"))}
+        return [
+            "\n".join([f"{name} did not compile. Its last output:", *last_lines(log)])
+            for name, log in logs.items()
+            if f"* DONE ({name})" not in log
+        ]
+
+    def load(self, packages: Sequence[str]) -> None:
+        """Raise SetupError unless R can load each of these."""
+        self._step("load", *packages)
+
+    def repositories(self) -> tuple[str, str]:
+        """CRAN's address, and the release of Bioconductor that goes with this R."""
+        self._step("repositories")
+        return self.noted("cran"), self.noted("bioconductor")
+
+    def noted(self, fact: str) -> str:
+        """What R has written down in a step."""
+        return path.read_text("utf-8").strip() if (path := self._work / fact).exists() else ""
+
+    def _step(self, step: str, *packages: str) -> None:
+        installation = Installation(self._prefix / "lib/R", "the recipe")
+        variables = {"MAKEFLAGS": f"-j{os.cpu_count()}", **r_environment(installation), **self._variables}
+        variables |= {"R_LIBS_USER": "NULL", "WEKA_HOME": str(self._work), "TMPDIR": str(self._work)}
+        if version_numbers(installation.version or "") < (4, 5):
+            variables["R_MAKEVARS_SITE"] = str(RECIPE / "before-4.5.mk")
+        command = [str(self._prefix / "bin/Rscript"), "--vanilla", str(RECIPE / "install.R")]
+        if step == "install":
+            # Through `run`, or R does not find the environment's compilers.
+            command = [conda_tool(), "run", "--prefix", str(self._prefix), *command]
+        ended = subprocess.run(
+            [*command, step, str(self._work), *packages],
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+        if ended.returncode:
+            raise SetupError("\n".join([f"R stopped at the step `{step}`:", *last_lines(ended.stdout)]))
+
+
+def _stamp(package: Path, **origin: str) -> None:
+    """Note a package's origin in the fields that renv reads, in place of any that it came with."""
+    file = package / "DESCRIPTION"
+    lines = [line for line in file.read_bytes().splitlines() if line.strip()]
+    kept = [line for line in lines if not line.startswith(tuple(f"{field}:".encode() for field in origin))]
+    file.unlink()
+    file.write_bytes(
+        b"\n".join([*kept, *(f"{field}: {value}".encode() for field, value in origin.items()), b""])
+    )
+    (package / "MD5").unlink(missing_ok=True)

@@ -1,0 +1,146 @@
+"""What ``setup-r`` makes of its options and of a lock file, before it builds anything."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from widebench.errors import InputError
+from widebench.r import installation
+from widebench.r.packages import REQUIRED
+from widebench.r.setup import RECIPE, conda, workflow
+from widebench.r.setup.lockfile import read_lock
+from widebench.r.setup.plan import make_plan
+from widebench.r.setup.requests import NAME, Request, parse_request, split_words
+
+
+@pytest.fixture
+def no_tool(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(installation, "user_cache_path", lambda name: tmp_path / "cache")
+
+
+@given(
+    st.from_regex(
+        f"(bioc::)?{NAME}(@[0-9]{{1,3}}[.-][0-9]{{1,3}})?|github::[a-z]+/[a-z]+(@[a-z0-9]+)?", fullmatch=True
+    )
+)
+def test_a_request_prints_as_it_was_written(word):
+    assert str(parse_request(word)) == word
+
+
+def test_a_path_may_hold_spaces():
+    assert split_words("a b, c local::my dir/p,,d") == ["a", "b", "c", "local::my dir/p", "d"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--packages", "a;b"], "not the name of an R package"),
+        (["--packages", "e1071==1.7"], "e1071@1.7-13"),
+        (["--packages", "e1071@1.7-13,e1071@1.7-14"], "one copy of a package"),
+        (["--packages", "paper,study"], "Give each a --name"),
+        (["--packages", "local::nowhere"], "nowhere does not exist"),
+        (["--packages", "local::."], "is not an R package"),
+        (["--r", "4.1"], "R 4.1 is too old"),
+        (["--r", "latest"], "not a version of R"),
+        (["--name", "../up"], "cannot name an installation"),
+        (["--name", ""], "cannot name an installation"),
+        (["--lockfile", "no/renv.lock"], "a folder that exists"),
+        ([], "needs micromamba, mamba or conda"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(cli, no_tool, tmp_path, arguments, message):
+    run = cli("setup-r", *arguments)
+    assert (run.returncode, message in run.stderr) == (2, True), run.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_windows_is_sent_to_wsl(cli, no_tool, monkeypatch):
+    monkeypatch.setattr(workflow, "os", SimpleNamespace(name="nt"))
+    assert "WSL" in cli("setup-r", "--packages", "a;b").stderr
+
+
+def test_a_folder_of_the_user_s_is_left_alone(cli, no_tool, tmp_path, monkeypatch):
+    monkeypatch.setattr(workflow, "conda_tool", lambda: "conda")
+    (installation.installations_folder() / "default/build-1").mkdir(parents=True)
+    assert "widebench did not make it" in cli("setup-r").stderr
+
+
+def lock_with(tmp_path, encoding="utf-8", **packages):
+    repositories = [{"Name": "CRAN", "URL": "file:///cran/"}, {"Name": "lab", "URL": "file:///lab"}]
+    content = {"R": {"Version": "4.3.3", "Repositories": repositories}, "Packages": packages}
+    (tmp_path / "renv.lock").write_text(json.dumps(content), encoding)
+    return read_lock(tmp_path / "renv.lock")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_sources_of_a_lock(tmp_path, encoding):
+    hub = {
+        "RemoteUsername": "u",
+        "RemoteRepo": "r",
+        "RemoteSubdir": "pkg",
+        "RemoteRef": "main",
+        "RemoteSha": "abc",
+    }
+    lock = lock_with(
+        tmp_path,
+        encoding,
+        aa={"Version": "1.0", "Source": "Repository", "Repository": "RSPM"},
+        bb={"Version": "1.0", "Source": "Repository", "Repository": "lab"},
+        cc={"Version": "1.0", "Source": "Repository", "Repository": "Bioconductor 3.18"},
+        dd={"Version": "1.0", "Source": "GitHub", **hub},
+    )
+    assert (lock.r, lock.cran, lock.is_ours) == ("4.3.3", "file:///cran", False)
+    assert lock.requests == [
+        Request("aa", "1.0"),
+        Request("bb", "1.0", location="file:///lab"),
+        Request("cc", "1.0", "bioc"),
+        Request("dd", "1.0", "github", "u/r/pkg", "abc"),
+    ]
+
+
+def test_a_lock_that_cannot_be_followed(tmp_path):
+    with pytest.raises(InputError, match="takes aa from the source 'GitLab'"):
+        lock_with(tmp_path, aa={"Version": "1.0", "Source": "GitLab"})
+    with pytest.raises(InputError, match="lacks a field 'Version'"):
+        lock_with(tmp_path, aa={})
+    for text in ("", "<<<<<<< HEAD", "[]", '{"R": 4}'):
+        (tmp_path / "renv.lock").write_text(text)
+        with pytest.raises(InputError, match="not a lock file of renv"):
+            read_lock(tmp_path / "renv.lock")
+
+
+def test_what_is_named_beats_the_lock_which_beats_the_recipe(tmp_path):
+    lock = lock_with(tmp_path, e1071={"Version": "1.1"}, FNN={"Version": "1.1"})
+    plan = make_plan(["paper", "e1071@1.2", "FNN"], lock=lock)
+    assert [plan.requests[name] for name in ("e1071", "FNN")] == [
+        Request("e1071", "1.2"),
+        Request("FNN", "1.1"),
+    ]
+    assert (plan.r, plan.requests["Rdimtools"].version) == ("4.3.3", "1.1.2")
+
+
+@pytest.mark.parametrize("word", ["study", "paper", "Rdimtools"])
+def test_a_recipe_has_every_package_of_the_study_and_java(word):
+    plan = make_plan([word])
+    pinned = {name for name, request in plan.requests.items() if request.version}
+    prebuilt = set(map(conda.name_in, plan.specs))
+    assert [name for name in REQUIRED if name not in pinned and conda.spec_of(name) not in prebuilt] == []
+    assert "openjdk" in prebuilt
+
+
+@given(st.lists(st.sampled_from("abcdefg"), unique=True), st.sets(st.sampled_from("abcdefg")))
+def test_every_wish_that_the_channel_has_is_granted(wishes, absent):
+    def solve(verb, prefix, specs, *flags):
+        return SimpleNamespace(returncode=len(absent.intersection(specs)))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(conda, "_run", solve)
+        assert conda._fitting(RECIPE, ["r"], wishes) == [
+            "r",
+            *(name for name in wishes if name not in absent),
+        ]
