@@ -63,9 +63,9 @@ def installations() -> pd.DataFrame:
             rows.append((name, MISSING, "", f"Run `widebench setup-r --name {name}`.", ""))
             continue
         held = installed_packages(installation.prefix)
-        asked = [
-            f"{each['name']} {held[each['name']]['Version']}" for each in requests if each["name"] in held
-        ]
+        names = [each["name"] for each in requests if each["name"] in held]
+        names.sort(key=lambda package: "Priority" in held[package])  # Those that come with every R go last.
+        asked = [f"{package} {held[package]['Version']}" for package in names]
         more = f", and {len(asked) - _PACKAGES_SHOWN} more" if len(asked) > _PACKAGES_SHOWN else ""
         in_use = "yes" if used and used.home == installation.home else ""
         packages = ", ".join(asked[:_PACKAGES_SHOWN]) + more

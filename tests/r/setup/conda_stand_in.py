@@ -25,6 +25,8 @@ for package in sorted(Path(os.environ["CHANNEL"]).glob("*/*/*")):
 chosen = {}
 for spec in words[words.index("conda-forge") + 1 :]:
     name, relation, version = re.fullmatch(r"([^=<]*)([=<]*)(.*)", spec.replace("_", ".")).groups()
+    if name == "r-base" and not version:
+        continue
     if name == "r-base":
         r_version = {"4.2": "4.2.3", "4.2.3": "4.2.3", "4.5.3": "4.5.3", real_version: real_version}.get(
             version

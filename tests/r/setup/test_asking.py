@@ -133,14 +133,15 @@ def test_a_recipe_has_every_package_of_the_study_and_java(word):
     assert "openjdk" in prebuilt
 
 
-@given(st.lists(st.sampled_from("abcdefg"), unique=True), st.sets(st.sampled_from("abcdefg")))
-def test_every_wish_that_the_channel_has_is_granted(wishes, absent):
+@given(
+    st.lists(st.sampled_from("abcdefg"), unique=True),
+    st.sets(st.sampled_from("abcdefg")),
+    st.text("abcdefg "),
+)
+def test_every_wish_that_the_channel_has_is_granted(wishes, absent, complaint):
     def solve(verb, prefix, specs, *flags):
-        return SimpleNamespace(returncode=len(absent.intersection(specs)))
+        return SimpleNamespace(returncode=len(absent.intersection(specs)), stdout=complaint)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(conda, "_run", solve)
-        assert conda._fitting(RECIPE, ["r"], wishes) == [
-            "r",
-            *(name for name in wishes if name not in absent),
-        ]
+        assert set(conda._fitting(RECIPE, ["r"], wishes)) == {"r", *wishes} - absent

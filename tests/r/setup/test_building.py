@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from widebench import r
-from widebench.r.installation import BUILT_MARK, built, cached_prefix, installations_folder
+from widebench.r.installation import BUILT_MARK, built, cached_prefix, installations_folder, r_environment
 from widebench.r.setup import conda, install_from_cran, recipes
 
 pytestmark = pytest.mark.r
@@ -44,7 +44,7 @@ def test_two_versions_side_by_side_are_prebuilt(cli, world, monkeypatch):
     assert ["new", "4.5.3", "ready", "2.0", str(built("new").prefix)] in rows
 
 
-def test_every_source_goes_into_a_lock_and_comes_out_again(cli, world, monkeypatch):
+def test_every_source_goes_into_a_lock_and_comes_out_again(cli, world, real_r, monkeypatch):
     world.publish("plain", "2.0")
     world.publish("plain", "1.0-3", archived=True)
     # Its code runs when it is installed, so it shows which copy of `plain` came before it.
@@ -63,6 +63,9 @@ def test_every_source_goes_into_a_lock_and_comes_out_again(cli, world, monkeypat
     assert content["Packages"]["hub"]["RemoteSha"] == world.commit
     assert content["Packages"]["mine"]["RemoteUrl"] == "./my sources/mine"
 
+    through_renv = "f <- commandArgs(TRUE); renv::lockfile_write(renv::lockfile_read(f), f)"
+    variables = r_environment(real_r) | {"RENV_PATHS_ROOT": str(world.root)}
+    subprocess.run([real_r.home / "bin/Rscript", "-e", through_renv, lock], env=variables, check=True)
     written = lock.read_bytes()
     monkeypatch.delenv("R_BIOC_VERSION")
     succeeded(cli("setup-r", "--name", "again", "--lockfile", lock))

@@ -60,7 +60,8 @@ class Build:
         plain = conda_specs("plain", self._plan.r)
         # A package of the study's comes in the version that was tested, even when it is asked for alone.
         tested = [spec for spec in conda_specs("study", self._plan.r) if conda.name_in(spec) in unnamed]
-        return [*named, *kept.values(), *self._plan.specs, *plain, *tested, *unnamed]
+        firm = [spec for name, spec in kept.items() if conda.decides_results(name)]
+        return [*named, *firm, *self._plan.specs, *plain, *tested, *unnamed, *kept.values()]
 
     def _take_over_compiled(self) -> None:
         if self._earlier is None:
@@ -158,7 +159,7 @@ class Build:
             self._say(trouble)
 
     def _check_that_it_runs(self) -> None:
-        self.sources.load(sorted(self._plan.fresh & installed_packages(self._prefix).keys()))
+        self.sources.load(sorted(self.requests.keys() & installed_packages(self._prefix).keys()))
         ended = subprocess.run(
             [self._prefix / "bin/python", "-I", "-c", "from rpy2 import rinterface; rinterface.initr()"],
             env=r_environment(Installation(self._prefix / "lib/R", "the recipe")),

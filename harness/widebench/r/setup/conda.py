@@ -50,26 +50,43 @@ def create(prefix: Path, required: Sequence[str], wishes: Sequence[str]) -> None
 
 
 def add(prefix: Path, wishes: Sequence[str]) -> None:
-    """Add each of `wishes` that fits. Nothing else in the environment changes its version."""
+    """Add each of `wishes` that fits. Nothing else that decides a result changes its version."""
     names = set(map(name_in, wishes))
-    held = [f"{name}=={version}" for name, version in prebuilt(prefix).items() if name not in names]
+    present = prebuilt(prefix).items()
+    held = [f"{name}=={version}" for name, version in present if decides_results(name) and name not in names]
     if (specs := _fitting(prefix, held, wishes)) != held:
         _require(_run("install", prefix, specs))
 
 
+def decides_results(name: str) -> bool:
+    """The others are the system's libraries, which must be free to move for a package to fit."""
+    return name.startswith("r-") or name in ("python", "rpy2", "numpy", "libopenblas", "openjdk")
+
+
 def _fitting(prefix: Path, chosen: list[str], wishes: Sequence[str]) -> list[str]:
-    """Ask the solver about all at once, then by halves. Of two wishes for a package, the first wins."""
+    """Ask the solver about all at once, then about fewer. Of two wishes for a package, the first wins."""
     settled = {name_in(spec) for spec in chosen if name_in(spec) != spec}
     wishes = [spec for spec in wishes if name_in(spec) not in settled and spec not in chosen]
     together = [*chosen, *reversed({name_in(spec): spec for spec in reversed(wishes)}.values())]
-    if not wishes or not _run("create", prefix.with_name("trial"), together, "--dry-run").returncode:
+    if (
+        not wishes
+        or not (trial := _run("create", prefix.with_name("trial"), together, "--dry-run")).returncode
+    ):
         return together
+    if len(wishes) == 1:
+        return chosen
+    # Those that the solver complains of are tried one by one, after the rest. Without a clue, try by halves.
+    words = set(re.findall(r"[\w.-]+", trial.stdout))
+    blamed = [spec for spec in wishes if name_in(spec) in words]
     half = len(wishes) // 2
-    return _fitting(prefix, _fitting(prefix, chosen, wishes[:half]), wishes[half:]) if half else chosen
+    groups = [[spec for spec in wishes if spec not in blamed], *([spec] for spec in blamed)]
+    for group in groups if blamed else [list(wishes[:half]), list(wishes[half:])]:
+        chosen = _fitting(prefix, chosen, group)
+    return chosen
 
 
 def _run(verb: str, prefix: Path, specs: Sequence[str], *flags: str) -> subprocess.CompletedProcess[str]:
-    options = ["--yes", "--quiet", "--prefix", str(prefix), "--override-channels", "--channel", "conda-forge"]
+    options = ["--yes", "--prefix", str(prefix), "--override-channels", "--channel", "conda-forge"]
     return subprocess.run(
         [conda_tool(), verb, *options, *flags, *specs],
         env=r_environment(None),
@@ -86,7 +103,10 @@ def _require(ended: subprocess.CompletedProcess[str], unless_offline: str = "") 
     if ended.returncode:
         tool = Path(ended.args[0]).name
         cause = f"{unless_offline}, or {tool} cannot reach it." if unless_offline else f"{tool} failed."
-        raise SetupError("\n".join([f"{cause} Its last output:", *last_lines(ended.stdout)]))
+        complaint = re.split(r"(?m)^(?=error )", ended.stdout, maxsplit=1)[
+            -1
+        ]  # without the lines of progress
+        raise SetupError("\n".join([f"{cause} Its last output:", *last_lines(complaint)]))
 
 
 def last_lines(output: str) -> list[str]:

@@ -48,7 +48,12 @@ def default_r() -> str:
 def conda_specs(list_name: str, r_version: str) -> list[str]:
     """A list's prebuilt packages. Its versions of R's packages and of rpy2 hold for the default R alone."""
     specs = _lines(f"{list_name}.txt")
-    return [spec for spec in specs if r_version == default_r() or not spec.startswith(("r-", "rpy2"))]
+    if r_version == default_r():
+        return specs
+    of_r = [spec for spec in specs if spec.startswith(("r-", "rpy2"))]
+    # The study's packages are asked for by name, and bring what they need.
+    in_any_version = [spec.partition("=")[0] for spec in of_r if list_name != STUDY]
+    return [*(spec for spec in specs if spec not in of_r), *in_any_version]
 
 
 def _lines(file: str) -> list[str]:

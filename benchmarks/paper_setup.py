@@ -1,0 +1,64 @@
+"""Does any result depend on the versions? Runs the gate and the finalists on the paper's set-up of R."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from widebench.r.installation import NAME_VARIABLE, built
+from widebench.r.setup.library import installed_packages
+from widebench.r.setup.recipes import PAPER, recipe
+
+FINALISTS = ("--engine", "r-fast", "--table4-repeats", "0")
+
+
+def widebench(*arguments: object, check: bool = True) -> None:
+    command = [sys.executable, "-c", "from widebench.cli.app import main; main()", *map(str, arguments)]
+    subprocess.run(command, env=os.environ | {NAME_VARIABLE: PAPER}, check=check)
+
+
+def packages() -> pd.DataFrame:
+    installation = built(PAPER)
+    assert installation is not None
+    held = {name: package["Version"] for name, package in installed_packages(installation.prefix).items()}
+    held["R"] = installation.version or ""
+    rows = [
+        (name, wanted, held[name], wanted != held[name]) for name, wanted in recipe(PAPER).versions.items()
+    ]
+    return pd.DataFrame(rows, columns=["package", "in_June_2023", "installed", "differs"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path("results/paper-setup"))
+    parser.add_argument(
+        "--runs", type=Path, default=Path("runs/paper-setup"), help="for the stores and reports"
+    )
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    gate, finalists, jobs = options.runs / "gate", options.runs / "finalists", ("--jobs", options.jobs)
+
+    widebench("setup-r", "--packages", PAPER)
+    # A port that fails here is a finding, which the table keeps.
+    widebench("parity", "--verdicts-only", *jobs, "--out", gate, check=False)
+    widebench("replicate", *FINALISTS, "--repeats", options.repeats, *jobs, "--out", finalists)
+
+    options.out.mkdir(parents=True, exist_ok=True)
+    packages().to_csv(options.out / "packages.csv", index=False)
+    for source in (
+        gate / "verdicts.csv",
+        finalists / "engine_differences.csv",
+        finalists / "engine_bayes.csv",
+    ):
+        (options.out / source.name).write_bytes(source.read_bytes())
+    runs = {run.name: json.loads((run / "run.json").read_text("utf-8")) for run in (gate, finalists)}
+    (options.out / "run.json").write_text(json.dumps(runs, indent=2) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()
