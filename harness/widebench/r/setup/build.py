@@ -13,7 +13,7 @@ from widebench.r.installation import Installation, r_environment
 from widebench.r.setup import conda
 from widebench.r.setup.conda import SetupError
 from widebench.r.setup.library import installed_packages, library_of, listed
-from widebench.r.setup.plan import Plan, make_plan
+from widebench.r.setup.plan import SetupPlan, make_plan
 from widebench.r.setup.recipes import conda_specs
 from widebench.r.setup.requests import GITHUB, LOCAL, Request, parse_request, same_version
 from widebench.r.setup.sources import Sources
@@ -24,7 +24,9 @@ Say = Callable[[str], None]
 class Build:
     """A new environment at `prefix`. It takes over what it can from an `earlier` one, which it only reads."""
 
-    def __init__(self, plan: Plan, prefix: Path, work: Path, say: Say, earlier: Path | None = None) -> None:
+    def __init__(
+        self, plan: SetupPlan, prefix: Path, work: Path, say: Say, earlier: Path | None = None
+    ) -> None:
         self.requests = dict(plan.requests)
         self.sources = Sources(prefix, work, plan.variables)
         self._plan, self._prefix, self._earlier, self._say = plan, prefix, earlier, say

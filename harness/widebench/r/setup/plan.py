@@ -16,7 +16,7 @@ from widebench.r.setup.sources import CRAN_VARIABLE, RELEASE_VARIABLE
 
 
 @dataclass
-class Plan:
+class SetupPlan:
     r: str
     requests: dict[str, Request]
     fresh: set[str]  # the requests that the earlier build does not meet
@@ -44,7 +44,7 @@ class Plan:
 
 def make_plan(
     words: Sequence[str], r: str | None = None, lock: Lock | None = None, earlier: Installation | None = None
-) -> Plan:
+) -> SetupPlan:
     """Where two name the same package, ``--packages`` beats the lock, which beats all else."""
     if PAPER in words and STUDY in words:
         raise InputError(
@@ -89,7 +89,7 @@ def make_plan(
     variables = {
         name: value for name, default in defaults.items() if (value := os.environ.get(name) or default)
     }
-    return Plan(version, requests, fresh, keeps_r, chosen, variables)
+    return SetupPlan(version, requests, fresh, keeps_r, chosen, variables)
 
 
 def is_release_of(version: str, wanted: str) -> bool:

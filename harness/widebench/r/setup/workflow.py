@@ -26,7 +26,7 @@ from widebench.r.setup.build import Build, Say
 from widebench.r.setup.conda import SetupError, conda_tool
 from widebench.r.setup.library import installed_packages
 from widebench.r.setup.lockfile import Lock, read_lock, write_json, write_lock
-from widebench.r.setup.plan import Plan, is_release_of, make_plan
+from widebench.r.setup.plan import SetupPlan, is_release_of, make_plan
 from widebench.r.setup.recipes import PAPER
 from widebench.r.setup.sources import Sources
 
@@ -102,7 +102,7 @@ def _turn(folder: Path, say: Say) -> FileLock:
     return lock
 
 
-def _build(plan: Plan, folder: Path, earlier: Installation | None, say: Say) -> None:
+def _build(plan: SetupPlan, folder: Path, earlier: Installation | None, say: Say) -> None:
     builds = {
         path: int(path.name.removeprefix("build-"))
         for path in folder.glob("build-[0-9]*")
@@ -137,7 +137,7 @@ def _build(plan: Plan, folder: Path, earlier: Installation | None, say: Say) -> 
     _say_what_changed(plan, prefix, earlier, say)
 
 
-def _say_what_changed(plan: Plan, prefix: Path, earlier: Installation | None, say: Say) -> None:
+def _say_what_changed(plan: SetupPlan, prefix: Path, earlier: Installation | None, say: Say) -> None:
     before = installed_packages(earlier.prefix) if earlier and plan.keeps_r else {}
     changes = []
     for name, package in installed_packages(prefix).items():
@@ -150,7 +150,9 @@ def _say_what_changed(plan: Plan, prefix: Path, earlier: Installation | None, sa
         say(f"Installed {', '.join(changes)}")
 
 
-def _update_lock(path: Path, lock: Lock | None, installation: Installation, plan: Plan, say: Say) -> None:
+def _update_lock(
+    path: Path, lock: Lock | None, installation: Installation, plan: SetupPlan, say: Say
+) -> None:
     if lock and not lock.is_ours:
         say(
             f"{path} is unchanged, as widebench did not write it. To lock this installation, name a new file."
