@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 
 from widebench import r
-from widebench.compat.rng import index_below, normals, sample, stream, uniforms
+from widebench.compat.rng import index_below, normals, sample, skip, stream, uniforms
 
 SEEDS = [0, 1, 2024, 2**31 - 1, -5]
 
@@ -58,3 +59,11 @@ def test_mixed_draws_and_the_final_state_equal_live_r(seed):
     assert np.array_equal(sample(state, 37, 100, True) + 1, expected["with"])
     assert np.array_equal(sample(state, 70000, 500, False) + 1, expected["without"])
     assert np.array_equal(state.view(np.int32), expected["state"])
+
+
+@pytest.mark.parametrize("count", [0, 1, 619, 620, 2000])
+def test_skipping_leaves_the_stream_where_drawing_does(count):
+    drawn, skipped = stream(1), stream(1)
+    uniforms(drawn, 5 + count), uniforms(skipped, 5)
+    njit(lambda state, count: skip(state, count))(skipped, count)
+    assert np.array_equal(drawn, skipped)

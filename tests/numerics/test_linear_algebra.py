@@ -4,6 +4,7 @@ from scipy.spatial.distance import cdist
 
 from widebench.numerics.distances import squared_distances
 from widebench.numerics.span import Span
+from widebench.numerics.vector_blocks import to_blocks, to_rows
 from widebench.reduction.npe_lanczos import smallest_eigenpairs
 from widebench.reduction.npe_mirrored import MirroredTriangle
 
@@ -36,15 +37,21 @@ def test_repeated_rows_are_exactly_as_far_as_each_other(n_features):
     assert np.array_equal(found[1], found[4])
 
 
-@pytest.mark.parametrize(("rank", "size"), [(1, 2), (5, 64), (17, 200), (40, 333)])
+@pytest.mark.parametrize(("rank", "size"), [(1, 2), (5, 64), (17, 200), (40, 1333)])
 def test_the_mirrored_triangle_is_the_dense_matrix(rank, size):
     random = np.random.default_rng(0)
     axes, core = random.normal(size=(rank, size)), random.normal(size=(rank, rank))
     upper = np.triu(axes.T @ core @ axes)
     multiply = MirroredTriangle(axes, core)
-    for count in (4, 1, 3):
-        rows = random.normal(size=(count, size))
-        assert multiply(rows) == pytest.approx(rows @ (upper + np.triu(upper, 1).T), abs=1e-9)
+    rows, image = random.normal(size=(8, size)), np.empty((1, size, 8))
+    assert multiply(to_blocks(rows), image) == pytest.approx(axes @ rows.T, abs=1e-9)
+    assert to_rows(image) == pytest.approx(rows @ (upper + np.triu(upper, 1).T), abs=1e-9)
+
+
+def test_a_symmetric_core_needs_no_mirroring():
+    axes, rows = np.random.default_rng(0).normal(size=(2, 8, 30))
+    MirroredTriangle(axes, np.eye(8))(to_blocks(rows), image := np.empty((1, 30, 8)))
+    assert to_rows(image) == pytest.approx(rows @ axes.T @ axes, abs=1e-11)
 
 
 @pytest.mark.parametrize(
@@ -54,11 +61,17 @@ def test_the_mirrored_triangle_is_the_dense_matrix(rank, size):
         -1 / np.arange(1, 501),
         np.r_[-3, -3, -3, -2, -1, np.zeros(295)],
         np.arange(7.0),
+        np.arange(21.0),
     ],
-    ids=["even", "fading", "repeated and of low rank", "tiny"],
+    ids=["even", "fading", "repeated and of low rank", "tiny", "exhausted"],
 )
 def test_lanczos_finds_the_smallest_eigenpairs(spectrum):
-    values, vectors = smallest_eigenpairs(lambda rows: rows * spectrum, len(spectrum), 6)
+    def multiply(block, image):
+        image[:] = block * spectrum[:, None]
+        return block[0].copy()
+
+    values, columns = smallest_eigenpairs(multiply, len(spectrum), 6)
+    vectors = columns.T
     assert values == pytest.approx(spectrum[:6], abs=1e-10)
     assert vectors * spectrum == pytest.approx(values[:, None] * vectors, abs=1e-9)
     assert vectors @ vectors.T == pytest.approx(np.eye(6), abs=1e-9)

@@ -9,7 +9,7 @@ from widebench.classification.base import ProbabilisticClassifier
 from widebench.classification.gain_ratio import SLACK, best_cut, partition
 from widebench.classification.trees import LEAF, leaf_of
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.compiled import compiled
+from widebench.numerics.compiled import uncounted
 
 _CONFIDENCE = 0.25
 _Z = 0.6744897501960817  # the normal quantile that leaves _CONFIDENCE above it
@@ -59,7 +59,9 @@ class C45(ProbabilisticClassifier):
         self.counts_ = np.array([builder.counts(rows) for _, rows in nodes], dtype=float)
 
     def _weights(self, X: Floats) -> Floats:
-        return self.counts_[_leaves(X, self.feature_, self.threshold_, self.left_)]
+        leaves = np.empty(len(X), np.int64)
+        _leaves(X, self.feature_, self.threshold_, self.left_, leaves)
+        return self.counts_[leaves]
 
 
 @dataclass
@@ -128,6 +130,7 @@ def _estimated_errors(counts: Indices) -> float:
     return n * (rate + _Z**2 / (2 * n) + spread) / (1 + _Z**2 / n)
 
 
-@compiled
-def _leaves(X: Floats, feature: Indices, threshold: Floats, left: Indices) -> Indices:
-    return np.array([leaf_of(X, row, 0, feature, threshold, left) for row in range(len(X))])
+@uncounted
+def _leaves(X: Floats, feature: Indices, threshold: Floats, left: Indices, leaves: Indices) -> None:
+    for row in range(len(X)):
+        leaves[row] = leaf_of(X, row, 0, feature, threshold, left)

@@ -1,18 +1,18 @@
 """``randomForest::randomForest`` for classification."""
 
-import math
-
 import numpy as np
 
 from widebench.classification.base import ProbabilisticClassifier
-from widebench.classification.forest_tree import Columns, Nodes, contest, grow_tree
-from widebench.classification.trees import LEAF, leaf_of
+from widebench.classification.forest_tree import contest, grow_forest
+from widebench.classification.trees import leaf_of
 from widebench.compat.rng import Seed, Stream, stream
 from widebench.compat.tie_order import sort_columns
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.compiled import compiled, uncounted
+from widebench.numerics.compiled import uncounted
 from widebench.numerics.inputs import check_count
+
+_CACHED_ROWS = 128
 
 
 class RandomForest(ProbabilisticClassifier):
@@ -61,70 +61,37 @@ class RandomForest(ProbabilisticClassifier):
             raise InputError("RandomForest has nothing to split on: every column is constant.")
         self.stream_ = stream(self.random_state)
         self.roots_ = np.empty(int(self.n_estimators), np.int64)
-        capacity = 2 * len(X) * len(self.roots_)  # pages that no node reaches are never touched
-        feature, left, code = np.empty((3, capacity), np.int64)
-        nodes = Nodes(feature, np.empty(capacity), left, code)
-        end = _grow_forest(X, values, order, codes, self.roots_, nodes, self.stream_)
-        used = Nodes._make(each[:end].copy() for each in nodes)
-        self.feature_, self.threshold_, self.left_, self.code_ = used
+        nodes, self.threshold_ = grow_forest(X, values, order, codes, self.roots_, self.stream_)
+        self.feature_, self.left_, self.code_ = nodes
 
     def _predict(self, X: Floats) -> Indices:
-        return _elect(self._weights(X), self.stream_.copy())
+        winners = np.empty(len(X), np.int64)
+        _elect(self._weights(X), self.stream_.copy(), winners)
+        return winners
 
     def _weights(self, X: Floats) -> Floats:
-        nodes = Nodes(self.feature_, self.threshold_, self.left_, self.code_)
-        return _votes(X, self.roots_, nodes, len(self.classes_))
-
-
-@compiled
-def _grow_forest(
-    X: Floats, values: Floats, order: Indices, codes: Indices, roots: Indices, nodes: Nodes, state: Stream
-) -> int:
-    """Fill ``roots`` and ``nodes``, and count the nodes. numba crashes if it returns them after a Ctrl-C."""
-    n, p = X.shape
-    places, repeats = np.empty((p, n), np.int32), np.zeros(p, np.bool_)
-    for column in range(p):
-        for place in range(n):
-            places[column, order[column, place]] = place
-            repeats[column] |= place > 0 and values[column, place - 1] == values[column, place]
-    columns = Columns(values, places, repeats, np.arange(p), int(math.sqrt(p)))
-
-    end = 0
-    out_of_bag = np.zeros((n, codes.max() + 1))
-    for tree in range(len(roots)):
-        root = roots[tree] = end
-        end, weights = grow_tree(columns, codes, nodes, root, state)
-        while nodes.feature[root] == LEAF:
-            end, weights = grow_tree(columns, codes, nodes, root, state)
-        _vote_out_of_bag(X, weights, nodes, root, out_of_bag, state)
-    return end
+        votes = np.zeros((len(X), len(self.classes_)))
+        _vote(X, self.roots_, self.feature_, self.threshold_, self.left_, self.code_, votes)
+        return votes
 
 
 @uncounted
-def _vote_out_of_bag(
-    X: Floats, weights: Floats, nodes: Nodes, root: int, votes: Floats, state: Stream
+def _vote(
+    X: Floats,
+    roots: Indices,
+    feature: Indices,
+    threshold: Floats,
+    left: Indices,
+    code: Indices,
+    votes: Floats,
 ) -> None:
-    """R's running out-of-bag error leaves the forest alone, but its tie-breaks move the stream."""
-    feature, threshold, left, code = nodes
-    for row in range(len(X)):
-        if weights[row] == 0:
-            votes[row, code[leaf_of(X, row, root, feature, threshold, left)]] += 1
-        for count in votes[row]:
-            if count:
-                contest(votes[row], state, False)
-                break
+    for first in range(0, len(X), _CACHED_ROWS):
+        for tree in range(len(roots)):
+            for row in range(first, min(first + _CACHED_ROWS, len(X))):
+                votes[row, code[leaf_of(X, row, roots[tree], feature, threshold, left)]] += 1
 
 
-@compiled
-def _votes(X: Floats, roots: Indices, nodes: Nodes, n_classes: int) -> Floats:
-    feature, threshold, left, code = nodes
-    votes = np.zeros((len(X), n_classes))
-    for row in range(len(X)):
-        for root in roots:
-            votes[row, code[leaf_of(X, row, root, feature, threshold, left)]] += 1
-    return votes
-
-
-@compiled
-def _elect(votes: Floats, state: Stream) -> Indices:
-    return np.array([contest(votes[row], state, False) for row in range(len(votes))])
+@uncounted
+def _elect(votes: Floats, state: Stream, winners: Indices) -> None:
+    for row in range(len(votes)):
+        winners[row] = contest(votes[row], state, False)

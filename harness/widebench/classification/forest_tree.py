@@ -1,198 +1,278 @@
-"""One tree of the forest, using each random number where R uses it."""
+"""The trees of the forest, using each random number where R uses it.
 
-from typing import NamedTuple
+A tie-break whose result cannot matter still moves R's stream. Such draws are counted and skipped.
+"""
+
+import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from widebench.classification.trees import LEAF
-from widebench.compat.rng import Stream, uniform
+from widebench.classification.trees import LEAF, leaf_of
+from widebench.compat.rng import Stream, draw, peek, skip
 from widebench.numerics.arrays import Floats, Indices, Mask
-from widebench.numerics.compiled import compiled, inlined, uncounted
+from widebench.numerics.compiled import helper, inlined, keep_loops_plain, uncounted
+from widebench.numerics.lanes import count_bits, prefetch
+
+# Rows of ``nodes``, in the layout of widebench.classification.trees, with each leaf's class.
+FEATURE, LEFT, CODE = range(3)
+# Rows of the whole numbers' workspace. A node's rows are MEMBERS from its START to its STOP. PRESENT gathers
+# a bit for each place that they hold in a column, MARKS takes them over, BEFORE counts earlier words' bits.
+_CODES, _MEMBERS, _START, _STOP, _ORDERED, _PRESENT, _MARKS, _BEFORE, _DRAWS = range(9)
+# Rows of the real workspace. LOW and HIGH are the class totals on either side of a cut.
+_CLASS_WEIGHT, _WEIGHT, _LEAN, _LOW, _HIGH = range(5)
+_ROUNDING = 1e-14
+_CACHED_COLUMNS, _LINE = 1000, 32  # a cache line holds that many places
+
+Places = NDArray[np.uint16 | np.uint32]
 
 
-class Columns(NamedTuple):
-    """The training data, sorted once. The first two are (p, n)."""
+def grow_forest(
+    X: Floats, values: Floats, order: Indices, codes: Indices, roots: Indices, state: Stream
+) -> tuple[Indices, Floats]:
+    """The nodes (3, n_nodes) and their thresholds. ``values`` and ``order`` (p, n) sort the columns of X."""
+    (n, p), sizes = X.shape, np.bincount(codes)
+    places, repeats = np.empty((p, n), np.uint16 if n < 2**16 else np.uint32), np.zeros(p, bool)
+    _find_places(values, order, places, repeats)
+    whole, real = np.zeros((9, 2 * n), np.int64), np.zeros((5, n))
+    whole[_CODES, :n] = codes
+    real[_CLASS_WEIGHT, : len(sizes)] = sizes / n * n / sizes  # not always exactly 1, which shapes the trees
+    totals, votes = np.zeros((2 * n, len(sizes))), np.zeros((n, len(sizes)))
+    pool = np.append(np.arange(p), np.zeros(int(math.sqrt(p)), np.int64))
+    capacity = 2 * n * len(roots)  # pages that no node reaches are never touched
+    nodes, thresholds = np.empty((3, capacity), np.int64), np.empty(capacity)
+    end = grow_trees(
+        X, values, places, repeats, pool, whole, real, totals, votes, roots, nodes, thresholds, state
+    )
+    return nodes[:, :end].copy(), thresholds[:end].copy()
 
-    values: Floats  # ascending
-    places: NDArray[np.int32]  # the place of each row
-    repeats: Mask  # whether a column holds any value twice
-    pool: Indices  # 0 ... p - 1, lent to each node to draw from
-    tries: int
+
+@uncounted
+def _find_places(values: Floats, order: Indices, places: Places, repeats: Mask) -> None:
+    """Each row's place in each sorted column, and whether a column holds any value twice."""
+    keep_loops_plain()
+    for column in range(len(order)):
+        for place in range(order.shape[1]):
+            places[column, order[column, place]] = place
+            if place and values[column, place - 1] == values[column, place]:
+                repeats[column] = True
 
 
-class _Scratch(NamedTuple):
-    """Room for the search of one node."""
+@uncounted
+def grow_trees(
+    X: Floats,
+    values: Floats,
+    places: Places,
+    repeats: Mask,
+    pool: Indices,
+    whole: Indices,
+    real: Floats,
+    totals: Floats,
+    votes: Floats,
+    roots: Indices,
+    nodes: Indices,
+    thresholds: Floats,
+    state: Stream,
+) -> int:
+    """Split breadth first, and count the nodes. A tree's node k holds the class ``totals[k]``."""
+    keep_loops_plain()
+    tree = root = 0
+    while tree < len(roots):
+        _bootstrap(len(X), whole, real, totals[0], state)
+        node, size = 0, 1
+        while node < size:
+            start, stop = whole[_START, node], whole[_STOP, node]
+            rows, column, below = whole[_MEMBERS][start:stop], LEAF, 0
+            if _classes_in(totals[node]) > 1:
+                column, below = _best_split(
+                    values, places, repeats, pool, rows, totals[node], whole, real, state
+                )
+            nodes[FEATURE, root + node], nodes[LEFT, root + node] = column, root + size
+            thresholds[root + node] = nodes[CODE, root + node] = 0
+            if column != LEAF:
+                _sort(rows, places[column], whole)
+                for code in range(totals.shape[1]):
+                    totals[size, code] = totals[size + 1, code] = 0
+                for k in range(len(rows)):
+                    row = rows[k] = whole[_ORDERED, k]
+                    totals[size + (k >= below), whole[_CODES, row]] += real[_WEIGHT, row]
+                thresholds[root + node] = (X[rows[below - 1], column] + X[rows[below], column]) / 2
+                whole[_START, size], whole[_STOP, size] = start, start + below
+                whole[_START, size + 1], whole[_STOP, size + 1] = start + below, stop
+                size += 2
+            node += 1
+        if size > 1:  # or else the tree is drawn again
+            for node in range(size):
+                if nodes[FEATURE, root + node] == LEAF:
+                    nodes[CODE, root + node] = contest(totals[node], state, True)
+            _vote_out_of_bag(X, real[_WEIGHT], nodes, thresholds, root, votes, whole[_DRAWS], state)
+            roots[tree], tree, root = root, tree + 1, root + size
+    return root
 
-    low: Floats  # class totals on either side of a cut
-    high: Floats
-    present: Indices  # a bit for each place that a row of the node holds
-    row_at: Indices
-    drawn: Indices
 
-
-class Nodes(NamedTuple):
-    """The trees, in the layout of :mod:`widebench.classification.trees`, with each leaf's class."""
-
-    feature: Indices
-    threshold: Floats
-    left: Indices
-    code: Indices
+grow_tree = grow_trees
 
 
 @inlined
 def contest(scores: Floats, state: Stream, single_precision: bool) -> int:
     """The index of the greatest score. A new leader also draws, as if tied with itself."""
+    keep_loops_plain()
     winner, lead, tied = 0, 0.0, 1
     for index in range(len(scores)):
         if scores[index] > lead:
             winner, lead, tied = index, scores[index], 1
         if scores[index] == lead:
             tied += 1
-            if uniform(state) < (np.float32(1 / tied) if single_precision else 1 / tied):
+            if draw(state) < (np.float32(1 / tied) if single_precision else 1 / tied):
                 winner = index
     return winner
 
 
-@compiled
-def grow_tree(columns: Columns, codes: Indices, nodes: Nodes, root: int, state: Stream) -> tuple[int, Floats]:
-    """Write a tree into ``nodes`` from ``root`` on. Returns the next free node and the bootstrap weights."""
-    weights, root_totals = _bootstrap(codes, state)
-    members = np.flatnonzero(weights)
-    totals = np.zeros((2 * len(members), len(root_totals)))
-    spans = np.zeros((2 * len(members), 2), np.int64)
-    totals[0], spans[0, 1] = root_totals, len(members)
-
-    n, low, high = len(codes), np.empty_like(root_totals), np.empty_like(root_totals)
-    present, row_at, drawn = (
-        np.zeros((n + 63) // 64, np.intp),
-        np.empty(n, np.intp),
-        np.empty(columns.tries, np.intp),
-    )
-    scratch = _Scratch(low, high, present, row_at, drawn)
-    return _grow(columns, codes, weights, members, totals, spans, scratch, nodes, root, state), weights
-
-
-@uncounted
-def _grow(
-    columns: Columns,
-    codes: Indices,
-    weights: Floats,
-    members: Indices,
-    totals: Floats,
-    spans: Indices,
-    scratch: _Scratch,
-    nodes: Nodes,
-    root: int,
-    state: Stream,
-) -> int:
-    """Split breadth first. Node k holds the class ``totals[k]`` and the ``members`` within ``spans[k]``."""
-    node, size = 0, 1
-    while node < size:
-        start, stop = spans[node, 0], spans[node, 1]
-        rows, column, below, n_classes = members[start:stop], LEAF, 0, 0
-        for class_total in totals[node]:
-            n_classes += class_total != 0
-        if n_classes > 1:
-            column, below = _best_split(columns, codes, weights, rows, totals[node], scratch, state)
-        nodes.feature[root + node], nodes.left[root + node] = column, root + size
-        nodes.threshold[root + node] = nodes.code[root + node] = 0
-        if column != LEAF:
-            places, values = columns.places[column], columns.values[column]
-            _mark(rows, places, scratch)
-            word, bits = -1, 0
-            for k in range(len(rows)):
-                place, word, bits = _next_place(scratch.present, word, bits)
-                row = rows[k] = scratch.row_at[place]
-                totals[size + (k >= below), codes[row]] += weights[row]
-            nodes.threshold[root + node] = (values[places[rows[below - 1]]] + values[places[rows[below]]]) / 2
-            spans[size, 0], spans[size, 1] = start, start + below
-            spans[size + 1, 0], spans[size + 1, 1] = start + below, stop
-            size += 2
-        node += 1
-
-    for node in range(size):
-        if nodes.feature[root + node] == LEAF and size > 1:
-            nodes.code[root + node] = contest(totals[node], state, True)
-    return root + size
-
-
 @inlined
-def _mark(rows: Indices, places: NDArray[np.int32], scratch: _Scratch) -> None:
-    """A bit for each occupied place sorts a node's rows without a comparison."""
-    for row in rows:
-        place = np.uint64(places[np.uint64(row)])
-        scratch.present[place >> np.uint64(6)] |= 1 << (np.int64(place) & 63)
-        scratch.row_at[place] = row
+def _classes_in(totals: Floats) -> int:
+    keep_loops_plain()
+    count = 0
+    for code in range(len(totals)):
+        count += totals[code] != 0
+    return count
 
 
-@inlined
-def _next_place(present: Indices, word: int, bits: int) -> tuple[np.uint64, int, int]:
-    """Take the lowest marked place. ``bits`` is what is left of ``present[word]``."""
-    while bits == 0:
-        word += 1
-        bits, present[word] = present[word], 0
-    return np.uint64(64 * word + trailing_zeros(bits)), word, bits & (bits - 1)
-
-
-@compiled
-def _bootstrap(codes: Indices, state: Stream) -> tuple[Floats, Floats]:
-    n, sizes = len(codes), np.bincount(codes)
-    class_weights = sizes / n * n / sizes  # not always exactly 1, and the trees depend on that
+@helper
+def _bootstrap(n: int, whole: Indices, real: Floats, totals: Floats, state: Stream) -> None:
+    """Draw the rows' weights until they hold two classes, and make those rows the root's."""
+    keep_loops_plain()
     while True:
-        weights, totals = np.zeros(n), np.zeros(len(sizes))
+        for row in range(n):
+            real[_WEIGHT, row] = 0
+        for code in range(len(totals)):
+            totals[code] = 0
         for _ in range(n):
-            row = int(n * uniform(state))
-            weights[row] += class_weights[codes[row]]
-            totals[codes[row]] += class_weights[codes[row]]
-        if np.count_nonzero(totals) > 1:
-            return weights, totals
+            drawn = np.uint64(int(n * draw(state)))
+            own = np.uint64(whole[_CODES, drawn])
+            real[_WEIGHT, drawn] += real[_CLASS_WEIGHT, own]
+            totals[own] += real[_CLASS_WEIGHT, own]
+        if _classes_in(totals) > 1:
+            break
+    count = 0
+    for row in range(n):
+        whole[_MEMBERS, count] = row
+        count += real[_WEIGHT, row] != 0
+    whole[_STOP, 0] = count
 
 
-@uncounted
-def _best_split(
-    columns: Columns,
-    codes: Indices,
+@helper
+def _vote_out_of_bag(
+    X: Floats,
     weights: Floats,
+    nodes: Indices,
+    thresholds: Floats,
+    root: int,
+    votes: Floats,
+    draws: Indices,
+    state: Stream,
+) -> None:
+    """R's running out-of-bag error holds a `contest` for each row with votes, at a cost of its ``draws``."""
+    keep_loops_plain()
+    unused = 0
+    for row in range(len(X)):
+        if weights[row] == 0:
+            votes[row, nodes[CODE, leaf_of(X, row, root, nodes[FEATURE], thresholds, nodes[LEFT])]] += 1
+            lead, draws[row] = 0.0, 0
+            for code in range(votes.shape[1]):
+                draws[row] += votes[row, code] >= lead
+                lead = max(lead, votes[row, code])
+        unused += draws[row]
+    skip(state, unused)
+
+
+@inlined
+def _sort(rows: Indices, places: Places, whole: Indices) -> None:
+    """Write ``rows`` into ORDERED by their places. Counting bits takes no comparison, so no wrong guess."""
+    keep_loops_plain()
+    present, marks, before, ordered = whole[_PRESENT], whole[_MARKS], whole[_BEFORE], whole[_ORDERED]
+    for k in range(len(rows)):
+        place = np.int64(places[np.uint64(rows[k])])
+        present[place >> 6] |= 1 << (place & 63)
+    words, count = (len(places) + 63) >> 6, 0
+    for word in range(words):
+        marks[word], present[word] = present[word], 0
+        before[word], count = count, count + count_bits(marks[word])
+    for k in range(len(rows)):
+        place = np.int64(places[np.uint64(rows[k])])
+        rank = before[place >> 6] + count_bits(marks[place >> 6] & ((1 << (place & 63)) - 1))
+        ordered[np.uint64(rank)] = rows[k]
+
+
+@helper
+def _best_split(
+    values: Floats,
+    places: Places,
+    repeats: Mask,
+    pool: Indices,
     rows: Indices,
     totals: Floats,
-    scratch: _Scratch,
+    whole: Indices,
+    real: Floats,
     state: Stream,
 ) -> tuple[int, int]:
-    """The column of the best Gini split among those drawn, or ``LEAF``, and the number of rows below it."""
-    values, places, repeats, pool, tries = columns
-    low, high, present, row_at, drawn = scratch
+    """The column of the best Gini split among those drawn, or ``LEAF``, and the number of rows below it.
+
+    ``pool`` holds the p columns, then a slot for each try.
+    """
+    keep_loops_plain()
+    p, codes, ordered = len(values), whole[_CODES], whole[_ORDERED]
+    weights, lean, low, high = real[_WEIGHT], real[_LEAN], real[_LOW], real[_HIGH]
     all_weight = all_squares = 0.0
-    for class_total in totals:
-        all_weight, all_squares = all_weight + class_total, all_squares + class_total * class_total
+    for code in range(len(totals)):
+        all_weight, all_squares = all_weight + totals[code], all_squares + totals[code] * totals[code]
+    # With two classes a cut scores all_squares / W + 2 W L² / (low weight × high weight), for the node's
+    # weight W and the summed lean L below it. That shows cheaply that most columns fall short.
+    for k in range(len(rows)):
+        lean[rows[k]] = weights[rows[k]] * ((codes[rows[k]] == 0) - totals[0] / all_weight)
+    least = all_squares / all_weight + _ROUNDING * len(rows) * all_weight * all_weight
+
     best, best_column, best_below = -np.inf, LEAF, 0
-    for attempt in range(tries):
-        slot = drawn[attempt] = int((len(pool) - attempt) * uniform(state))
-        column, pool[slot] = pool[slot], pool[len(pool) - attempt - 1]
-        _mark(rows, places[column], scratch)
+    for attempt in range(len(pool) - p):
+        slot = pool[p + attempt] = int((p - attempt) * draw(state))
+        column, pool[slot] = pool[slot], pool[p - attempt - 1]
+        if p > _CACHED_COLUMNS:  # the next column, unless this one takes draws
+            following = places[pool[int((p - attempt - 1) * peek(state))]]
+            for place in range(0, len(following) + _LINE - 1, _LINE):
+                prefetch(following, place)
+        _sort(rows, places[column], whole)
+        if len(totals) == 2 and best > least:
+            needed, leaning, weight, reaches = (best - least) / (2 * all_weight), 0.0, 0.0, False
+            for k in range(len(rows) - 1):
+                row = np.uint64(ordered[k])
+                leaning, weight = leaning + lean[row], weight + weights[row]
+                reaches |= leaning * leaning >= needed * weight * (all_weight - weight)
+            if not reaches:
+                continue
         for code in range(len(totals)):
             low[code], high[code] = 0.0, totals[code]
         low_squares, low_weight, high_squares, high_weight = 0.0, 0.0, all_squares, all_weight
-        word, bits, previous, tied, distinct = -1, 0, np.uint64(0), 1, not repeats[column]
-        for below in range(len(rows)):
-            place, word, bits = _next_place(present, word, bits)
-            # On wide data the time goes in fetching columns from memory, so values are read only if need be.
-            if below and (distinct or values[column, previous] < values[column, place]):
-                score = low_squares / low_weight + high_squares / high_weight
-                if score > best:
-                    best, best_column, best_below, tied = score, column, below, 1
-                if score == best:
-                    tied += 1
-                    if uniform(state) < np.float32(1 / tied):
-                        best_column, best_below = column, below
-            previous, row = place, np.uint64(row_at[place])
+        tied, unused, distinct = 1, 0, not repeats[column]
+        for below in range(1, len(rows)):
+            row = np.uint64(ordered[below - 1])
             own, weight = np.uint64(codes[row]), weights[row]
             low_squares += weight * (2 * low[own] + weight)
             high_squares += weight * (weight - 2 * high[own])
             low_weight, high_weight = low_weight + weight, high_weight - weight
             low[own] += weight
             high[own] -= weight
-    for slot in drawn:
-        pool[slot] = slot
+            if (
+                distinct
+                or values[column, places[column, row]] < values[column, places[column, ordered[below]]]
+            ):
+                score = low_squares / low_weight + high_squares / high_weight
+                if score == best:
+                    skip(state, unused)
+                    tied, unused = tied + 1, 0
+                    if draw(state) < np.float32(1 / tied):
+                        best_column, best_below = column, below
+                elif score > best:
+                    best, best_column, best_below, tied, unused = score, column, below, 2, unused + 1
+        skip(state, unused)
+    for attempt in range(p, len(pool)):
+        pool[pool[attempt]] = pool[attempt]
     return best_column, best_below

@@ -3,7 +3,7 @@
 import numpy as np
 
 from widebench.classification.base import ProbabilisticClassifier
-from widebench.compat.rng import Seed, Stream, stream, uniform
+from widebench.compat.rng import Seed, Stream, draw, stream
 from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.compiled import compiled
 
@@ -103,6 +103,6 @@ def _elect(votes: Floats, state: Stream) -> Indices:
                 winners[row], lead, tied = code, count, 1
             elif count == lead:
                 tied += 1
-                if tied * uniform(state) < 1:
+                if tied * draw(state) < 1:
                     winners[row] = code
     return winners

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from widebench.numerics.compiled import compiled, inlined, uncounted
+from widebench.numerics.compiled import compiled, helper, inlined, keep_out_of_line, uncounted
 
 Stream = NDArray[np.uint32]
 Seed = int | np.random.RandomState | None
@@ -56,8 +56,9 @@ def _twisted(word: np.uint32, following: np.uint32, distant: np.uint32) -> np.ui
     return np.uint32(distant ^ (joined >> 1) ^ (0x9908B0DF if joined & 1 else 0))
 
 
-@uncounted
+@helper
 def _twist(state: Stream) -> None:
+    keep_out_of_line()
     # Split where the indices wrap round, so that the loops vectorise.
     turn = _WORDS - _TWIST_OFFSET
     for i in range(1, turn + 1):
@@ -77,12 +78,34 @@ def _tempered(word: np.uint32) -> float:
 
 
 @inlined
-def uniform(state: Stream) -> float:
-    """R's ``runif(1)``."""
+def draw(state: Stream) -> float:
+    """`uniform`, for compiled callers."""
     if state[0] >= _WORDS:
         _twist(state)
     state[0] += 1
     return _tempered(state[state[0]])
+
+
+@uncounted
+def uniform(state: Stream) -> float:
+    """R's ``runif(1)``."""
+    return draw(state)
+
+
+@inlined
+def peek(state: Stream) -> float:
+    """The next draw, without taking it. Wrong once in 624 times, so fit for a guess alone."""
+    return _tempered(state[min(state[0] + 1, _WORDS)])
+
+
+@inlined
+def skip(state: Stream, count: int) -> None:
+    """Move on as ``count`` draws would."""
+    position = np.int64(state[0]) + count
+    while position > _WORDS:
+        _twist(state)
+        position -= _WORDS
+    state[0] = position
 
 
 @compiled
@@ -122,7 +145,7 @@ def index_below(state: Stream, bound: int) -> int:
     while True:
         index = 0
         for _ in range(bits // 16 + 1):
-            index = (index << 16) | int(65536 * uniform(state))
+            index = (index << 16) | int(65536 * draw(state))
         index &= (1 << bits) - 1
         if index < bound:
             return index

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.compiled import compiled, inlined, uncounted
-from widebench.numerics.lanes import WIDTH, aligned_zeros, if_above, largest, load, spread, store
+from widebench.numerics.compiled import helper, inlined, keep_loops_plain, uncounted
+from widebench.numerics.lanes import WIDTH, aligned_zeros, if_above, largest, load, padded, spread, store
 
 Kernel = NDArray[np.float32]
 
@@ -42,18 +42,22 @@ def solve(kernel: Kernel, diagonal: Floats, signs: Floats, cost: float) -> tuple
 
     ``kernel`` is (n, padded(n)) and ``diagonal`` is (padded(n),). Rows whose sign is 0 take no part.
     """
-    return solve_within(kernel, diagonal, signs, cost, MAX_ITERATIONS)[:2]
+    work, order = workspace(len(signs))
+    offset, _ = solve_within(kernel, diagonal, signs, cost, MAX_ITERATIONS, work, order)
+    return work[_BETA, : len(signs)].copy(), offset
 
 
-@compiled
+def workspace(n_rows: int) -> tuple[Floats, Indices]:
+    """The ``work`` and ``order`` of `solve_within`."""
+    return aligned_zeros((8, padded(n_rows))), np.empty(n_rows, np.int64)
+
+
+@uncounted
 def solve_within(
-    kernel: Kernel, diagonal: Floats, signs: Floats, cost: float, limit: int
-) -> tuple[Floats, float, int]:
-    """`solve` in at most ``limit`` iterations, and how many it took."""
-    order = np.concatenate((np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)))
-    work = aligned_zeros((8, len(diagonal)))
-    work[_SIGN, : len(signs)] = signs
-    work[_RESIDUAL, : len(signs)] = signs
+    kernel: Kernel, diagonal: Floats, signs: Floats, cost: float, limit: int, work: Floats, order: Indices
+) -> tuple[float, int]:
+    """`solve` in at most ``limit`` iterations. Gives the offset and their number; ``work[0]`` gets beta."""
+    order = order[: _begin(signs, work, order)]
     _put_in_play(work, order, len(order), cost)
 
     active, period, restored = len(order), min(len(order), 1000), False
@@ -72,10 +76,25 @@ def solve_within(
         else:
             break
     _restore(kernel, work, order, active, cost)
-    return work[_BETA, : len(signs)].copy(), _offset(work, order), limit - remaining
+    return _offset(work, order), limit - remaining
 
 
-@uncounted
+@helper
+def _begin(signs: Floats, work: Floats, order: Indices) -> int:
+    """Start from no weight, list the rows of sign +1 and then those of -1, and count them."""
+    keep_loops_plain()
+    for row in range(len(signs)):
+        work[_BETA, row] = work[_CAPPED, row] = 0
+        work[_SIGN, row] = work[_RESIDUAL, row] = signs[row]
+    count = 0
+    for side in range(1, -2, -2):
+        for row in range(len(signs)):
+            if side * signs[row] > 0:
+                order[count], count = row, count + 1
+    return count
+
+
+@helper
 def _descend(kernel: Kernel, diagonal: Floats, work: Floats, cost: float, budget: int) -> int:
     """Take up to ``budget`` steps; fewer means that the rows in play are optimal."""
     size = len(diagonal)
@@ -156,7 +175,7 @@ def _open_moves(work: Floats, row: int, cost: float) -> None:
     work[_FALL, row] = 0.0 if work[_BETA, row] > min(bound, 0.0) else -np.inf
 
 
-@uncounted
+@helper
 def _put_in_play(work: Floats, order: Indices, active: int, cost: float) -> None:
     for row in range(work.shape[1]):
         work[_RISE, row] = work[_FALL, row] = -np.inf
@@ -165,7 +184,7 @@ def _put_in_play(work: Floats, order: Indices, active: int, cost: float) -> None
         work[_TAG, order[place]] = (place << _ROW_BITS) + order[place]
 
 
-@uncounted
+@helper
 def _extremes(work: Floats) -> tuple[float, float]:
     """The greatest residual that can rise and the least that can fall."""
     top, bottom = -np.inf, np.inf
@@ -181,7 +200,7 @@ def _settled(work: Floats, row: int, top: float, bottom: float) -> bool:
     return (work[_RISE, row] < 0 and residual > top) or (work[_FALL, row] < 0 and residual < bottom)
 
 
-@uncounted
+@helper
 def _shrink(work: Floats, order: Indices, active: int, top: float, bottom: float) -> int:
     """Exchange each settled row with the last unsettled one, and count the rows left in play."""
     place = 0
@@ -194,7 +213,7 @@ def _shrink(work: Floats, order: Indices, active: int, top: float, bottom: float
     return active
 
 
-@uncounted
+@helper
 def _restore(kernel: Kernel, work: Floats, order: Indices, active: int, cost: float) -> int:
     """Bring every row back into play, with its residual computed afresh."""
     if active < len(order):
@@ -211,7 +230,7 @@ def _restore(kernel: Kernel, work: Floats, order: Indices, active: int, cost: fl
     return len(order)
 
 
-@uncounted
+@helper
 def _offset(work: Floats, order: Indices) -> float:
     total, free = 0.0, 0
     for row in order:

@@ -9,14 +9,18 @@ import os
 import re
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import config, njit
+from filelock import FileLock, Timeout
+from numba import config, njit, types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import intrinsic, register_jitable
 from platformdirs import user_cache_path
 
+_PATIENCE = 60  # seconds for which a process waits for another's compiling
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from widebench\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -58,14 +62,31 @@ def compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(function: Callable[..., Any]) -> Any:
         folder = _writable_folder()
         if folder is None:
-            return njit(**options)(function)
+            return njit(no_cfunc_wrapper=True, **options)(function)
         usual, config.CACHE_DIR = config.CACHE_DIR, str(folder / _digest(Path(function.__code__.co_filename)))
         try:
-            return njit(cache=True, **options)(function)
+            return _taking_turns(njit(cache=True, no_cfunc_wrapper=True, **options)(function))
         finally:
             config.CACHE_DIR = usual
 
     return decorate
+
+
+def _taking_turns(dispatcher: Any) -> Any:
+    """Of the processes that need a function at once, one compiles it and the others then load it."""
+    if config.DISABLE_JIT:
+        return dispatcher
+    compile_or_load = dispatcher.compile
+
+    def in_turn(signature: Any) -> Any:
+        lock = FileLock(Path(dispatcher.stats.cache_path, f"{dispatcher.__name__}.lock"))
+        with global_compiler_lock, ExitStack() as held:  # numba's lock first, as a caller holds it already
+            with suppress(Timeout, OSError, NotImplementedError):  # the lock only saves time
+                held.enter_context(lock.acquire(_PATIENCE))
+            return compile_or_load(signature)
+
+    dispatcher.compile = in_turn
+    return dispatcher
 
 
 def awaits_compiling(function: Any) -> bool:
@@ -74,10 +95,24 @@ def awaits_compiling(function: Any) -> bool:
     return not function.signatures and not (folder and any(Path(folder).glob(f"*.{function.__name__}-*.nbi")))
 
 
+def _marking(attribute: str) -> Any:
+    """A call that gives its compiled caller one of LLVM's function attributes."""
+    return intrinsic(
+        lambda _: (types.none(), lambda _context, builder, *_: builder.function.attributes.add(attribute))
+    )
+
+
+# Unrolled and vectorised loops take long to compile, and are slower where they run only a few times.
+keep_loops_plain = _marking("optsize")
+keep_out_of_line = _marking("noinline")
+
+# No compiled function gives Python a tuple that holds an array: after a Ctrl-C, numba would crash.
 compiled = compiler()
 # A division by zero gives inf or NaN, as in NumPy, which spares a test before each one.
 unguarded = compiler(error_model="numpy")
 # numba counts references to each array that a function passes on or slices, atomically, and in the innermost
 # loops that can cost more than the arithmetic. It is safe to switch off where no array is made or returned.
 uncounted = compiler(error_model="numpy", _nrt=False)
-inlined = compiler(error_model="numpy", _nrt=False, forceinline=True)
+# For compiled callers alone, and kept only as a part of them: an entry from Python takes long to compile.
+helper = register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, forceinline=False)
+inlined = register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True, forceinline=True)

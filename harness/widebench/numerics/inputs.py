@@ -30,8 +30,9 @@ def labelled_matrix(
     if y is None:
         raise InputError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
     matrix, labels = _validated(estimator, X, y, ensure_min_samples=fewest_rows)
-    with _as_input_error():
-        check_classification_targets(labels)
+    if labels.dtype.kind != "i" or np.ptp(labels) > 1:  # two codes pass, and the check outlasts a small fit
+        with _as_input_error():
+            check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     _finite(estimator, np.where(np.isnan(matrix), 0, matrix) if imputes else matrix)
     if len(classes) < 2:
@@ -77,10 +78,27 @@ def check_positive(name: str, value: Any) -> None:
 
 
 def _validated(estimator: BaseEstimator, *arrays: ArrayLike, **options: Any) -> Any:
+    skip = _need_no_conversion(*arrays) and not options.get("copy")
     with _as_input_error():
         return validate_data(
-            estimator, *arrays, dtype=np.float64, order="C", ensure_all_finite=False, **options
+            estimator,
+            *arrays,
+            skip_check_array=skip,
+            dtype=np.float64,
+            order="C",
+            ensure_all_finite=False,
+            **options,
         )
+
+
+def _need_no_conversion(X: Any, *targets: Any) -> bool:
+    """Whether these are doubles and class codes as a pipeline passes them on. Converting outlasts a fit."""
+    return (
+        type(X) is np.ndarray
+        and (X.dtype, X.ndim, X.flags.c_contiguous) == (np.float64, 2, True)
+        and min(X.shape) >= 2
+        and all(type(y) is np.ndarray and (y.dtype, y.shape) == (np.int64, X.shape[:1]) for y in targets)
+    )
 
 
 @contextmanager

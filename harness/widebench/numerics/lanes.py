@@ -6,6 +6,7 @@ the processor's widest vectors and round exactly as scalar code does. ``+``, ``-
 by lane, also with a plain double.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +15,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba.extending import intrinsic, models, overload, register_model
 
 from widebench.numerics.arrays import Floats
 from widebench.numerics.compiled import compiler
@@ -38,15 +39,18 @@ def padded(length: int, count: int = WIDTH) -> int:
     return -(-length // count) * count
 
 
-@register_jitable
-def aligned_zeros(shape: tuple[int, ...]) -> Floats:
-    """Zeros that begin on a cache line, so that no vector straddles two."""
-    size = 1
-    for length in shape:
-        size *= length
-    memory = np.zeros(size + WIDTH)
-    start = -(np.int64(memory.ctypes.data) // memory.itemsize) % WIDTH
+def aligned_empty(shape: tuple[int, ...]) -> Floats:
+    """An array that begins on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    memory = np.empty(size + WIDTH)
+    start = -(memory.ctypes.data // memory.itemsize) % WIDTH
     return memory[start : start + size].reshape(shape)
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> Floats:
+    zeros = aligned_empty(shape)
+    zeros.fill(0)
+    return zeros
 
 
 @compiler(fastmath={"reassoc"})
@@ -104,6 +108,26 @@ def store(_: Any, array: Any, start: Any, values: Any) -> Any:
         builder.store(rounded, _address(context, builder, array, args, count), align=4)
 
     return types.none(array, types.intp, values), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, start: Any) -> Any:
+    """Begin to fetch the cache line at a flat index. One past the array's end does no harm."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, _INDEX(0), _INDEX(2), _INDEX(1)])  # read, into the second cache, data
+
+    return types.none(array, types.intp), emit
+
+
+@intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    """The number of set bits in a whole number."""
+    return word(word), lambda _context, builder, _, args: builder.ctpop(args[0])
 
 
 @intrinsic

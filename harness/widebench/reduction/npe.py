@@ -46,8 +46,9 @@ class NPE(EmbeddingReducer):
         core = unexplained.T @ unexplained / span.singular_values[: span.rank, None] ** 2
         # One more eigenvalue shows whether the last column is determined.
         count = min(width + 1, data.n_features)
-        values, directions = smallest_eigenpairs(MirroredTriangle(span.axes, core), data.n_features, count)
-        coordinates = data.rows @ directions[:width].T
+        values, on_axes = smallest_eigenpairs(MirroredTriangle(span.axes, core), data.n_features, count)
+        # From the rows themselves, not their scores, so that repeated rows stay exactly equal.
+        coordinates = data.rows @ span.axes.T @ on_axes[:, :width]
         return Embedding(coordinates * signs(coordinates), isolated(values)[:width])
 
 

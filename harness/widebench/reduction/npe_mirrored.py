@@ -1,81 +1,72 @@
 """The symmetric matrix made by mirroring the upper triangle of a matrix of low rank."""
 
 import numpy as np
+from scipy import linalg
 
 from widebench.numerics.arrays import Floats
-from widebench.numerics.compiled import compiled, uncounted
-from widebench.numerics.lanes import aligned_zeros, load_run, multiply_add, padded, store
+from widebench.numerics.compiled import uncounted
+from widebench.numerics.lanes import WIDTH, load, multiply_add, padded, prefetch, store
+from widebench.numerics.vector_blocks import CACHED, inner_products, next_stretch, to_blocks
 
-_ROWS = 4
-_SEGMENT, _RUN = 64, 16
+_NO_TURN = 1e-60  # stands for 0, so that it can divide
 
 
 class MirroredTriangle:
     """The p × p matrix with the upper triangle of ``axes.T @ core @ axes``, applied in time linear in p.
 
-    It is that product plus the strict lower triangle of ``axes.T @ (core.T - core) @ axes``. Cut into
-    segments of features, the triangle is a small dense block on each plus a running sum over those before it.
+    It is that product plus the strict lower triangle of ``axes.T @ (core.T - core) @ axes``, which is a
+    running sum over the features. The axes are rotated and scaled until that skew matrix is a quarter turn in
+    each of their pairs, so the sum costs no more than one product with them.
     """
 
     def __init__(self, axes: Floats, core: Floats) -> None:
-        rank, self._size = axes.shape
-        room, count = padded(rank, _RUN), padded(self._size, _SEGMENT) // _SEGMENT
-        self._core, self._skew = core.T.copy(), aligned_zeros((rank, room))
-        self._skew[:, :rank] = skew = core - core.T
-        self._axes = aligned_zeros((count, rank, _SEGMENT))
-        self._transposed = aligned_zeros((count, _SEGMENT, room))
-        self._blocks = aligned_zeros((count, _SEGMENT, _SEGMENT))
-        for at, segment in enumerate(self._axes):  # one at a time, so that no temporary leaves the cache
-            part = axes[:, at * _SEGMENT : (at + 1) * _SEGMENT]
-            segment[:, : part.shape[1]] = part
-            self._transposed[at, :, :rank] = segment.T
-            self._blocks[at] = np.triu(segment.T @ skew @ segment, 1)
-        self._rows, self._image = aligned_zeros((2, _ROWS, count * _SEGMENT))
-        self._before = aligned_zeros((count, _ROWS, room))
+        rank, room = len(core), padded(len(core))
+        turns, pairs = _plane_turns(np.pad(core.T - core, (0, room - rank)))
+        scale = np.repeat(np.sqrt(np.maximum(turns, _NO_TURN)), 2)
+        self._axes = to_blocks((pairs[:rank] * scale).T @ axes)
+        self._unscaled = pairs[:rank] / scale
+        self._core = self._unscaled.T @ core @ self._unscaled
 
-    def __call__(self, rows: Floats) -> Floats:
-        """The image of each row, for at most four rows."""
-        self._rows[: len(rows), : self._size] = rows
-        rank = len(self._core)
-        total = _running_sums(self._rows, self._transposed, self._skew, self._before)
-        self._before[:, :, :rank] += total[:, :rank] @ self._core
-        _images(self._rows, self._axes, self._blocks, self._before, self._image)
-        return self._image[: len(rows), : self._size].copy()
+    def __call__(self, block: Floats, image: Floats) -> Floats:
+        """Write the ``image`` of a block (1, p, 8), and return the block's coordinates on the axes."""
+        totals = inner_products(self._axes, block)[0]
+        image[:] = 0
+        _add_running_sums(self._axes, self._core @ totals, block, image)
+        return self._unscaled @ totals
 
 
-@compiled
-def _running_sums(rows: Floats, transposed: Floats, skew: Floats, before: Floats) -> Floats:
-    """``rows @ axes.T``. For each segment, ``before`` gets the sum over the earlier ones, times ``skew``."""
-    total = np.zeros(before.shape[1:])
-    before[:] = 0
-    for at in range(len(transposed)):
-        _add_product(total, 0, skew, before[at], 0, False)
-        _add_product(rows, at * _SEGMENT, transposed[at], total, 0, False)
-    return total
-
-
-@compiled
-def _images(rows: Floats, axes: Floats, blocks: Floats, mixtures: Floats, image: Floats) -> None:
-    image[:] = 0
-    for at in range(len(axes)):
-        _add_product(mixtures[at], 0, axes[at], image, at * _SEGMENT, False)
-        _add_product(rows, at * _SEGMENT, blocks[at], image, at * _SEGMENT, True)
+def _plane_turns(skew: Floats) -> tuple[Floats, Floats]:
+    """σ and orthonormal columns u₁, v₁, u₂, v₂, ... such that ``skew`` is the sum of σ(uvᵀ − vuᵀ)."""
+    # A skew matrix's Hessenberg form is tridiagonal, and joins each even place to odd ones only.
+    tridiagonal, basis = linalg.hessenberg(skew, calc_q=True, check_finite=False)
+    left, turns, right = linalg.svd(tridiagonal[::2, 1::2], check_finite=False, lapack_driver="gesvd")
+    pairs = np.empty_like(basis)
+    pairs[:, ::2], pairs[:, 1::2] = basis[:, ::2] @ left, basis[:, 1::2] @ right.T
+    return turns, pairs
 
 
 @uncounted
-def _add_product(left: Floats, first: int, right: Floats, out: Floats, start: int, upper: bool) -> None:
-    """``out[:, start:] += left[:, first:] @ right`` for four rows, which BLAS does at half the speed."""
-    (depth, width), stride = right.shape, out.shape[1]
-    left_a, left_b, left_c, left_d = left[0, first:], left[1, first:], left[2, first:], left[3, first:]
-    for column in range(0, width, _RUN):
-        at = start + column
-        a, b = load_run(out, at, _RUN), load_run(out, at + stride, _RUN)
-        c, d = load_run(out, at + 2 * stride, _RUN), load_run(out, at + 3 * stride, _RUN)
-        for k in range(column + _RUN if upper else depth):
-            run = load_run(right, k * width + column, _RUN)
-            a, b = multiply_add(left_a[k], run, a), multiply_add(left_b[k], run, b)
-            c, d = multiply_add(left_c[k], run, c), multiply_add(left_d[k], run, d)
-        store(out, at, a)
-        store(out, at + stride, b)
-        store(out, at + 2 * stride, c)
-        store(out, at + 3 * stride, d)
+def _add_running_sums(axes: Floats, sums: Floats, block: Floats, image: Floats) -> None:
+    """Each feature adds its axes' mixture of the ``sums`` to its image, then moves the sums by its value."""
+    length = axes.shape[1]
+    for first in range(0, length, CACHED):
+        for i in range(len(axes)):
+            at, ahead = i * WIDTH * WIDTH, next_stretch(axes, i)
+            a, b, c, d = load(sums, at), load(sums, at + 8), load(sums, at + 16), load(sums, at + 24)
+            e, f, g, h = load(sums, at + 32), load(sums, at + 40), load(sums, at + 48), load(sums, at + 56)
+            for j in range(first, min(first + CACHED, length)):
+                prefetch(axes, ahead + j * WIDTH)
+                own = axes[np.uint64(i), np.uint64(j)]
+                x = multiply_add(own[1], b, multiply_add(own[0], a, load(image, j * WIDTH)))
+                x = multiply_add(own[3], d, multiply_add(own[2], c, x))
+                x = multiply_add(own[5], f, multiply_add(own[4], e, x))
+                x = multiply_add(own[7], h, multiply_add(own[6], g, x))
+                plus = load(block, j * WIDTH)
+                minus = -1.0 * plus
+                a, b = multiply_add(own[1], plus, a), multiply_add(own[0], minus, b)
+                c, d = multiply_add(own[3], plus, c), multiply_add(own[2], minus, d)
+                e, f = multiply_add(own[5], plus, e), multiply_add(own[4], minus, f)
+                g, h = multiply_add(own[7], plus, g), multiply_add(own[6], minus, h)
+                store(image, j * WIDTH, x)
+            for row, moved in enumerate((a, b, c, d, e, f, g, h)):
+                store(sums, at + row * WIDTH, moved)

@@ -40,17 +40,18 @@ class RandomProjection(SeededReducer):
         return Projection(ndtri(self._draw(data, width)) / np.sqrt(width), centred=False)
 
     def _rdimtools(self, data: Geometry, labels: Indices, width: int) -> Projection:
-        draws = self._draw(data, width)
-        return Projection(_faulty_gram_schmidt(draws @ draws.T) @ draws, centred=False)
+        draws, mixtures = self._draw(data, width), np.eye(width)
+        gram = draws @ draws.T
+        _faulty_gram_schmidt(gram, gram.copy(), mixtures)
+        return Projection(mixtures @ draws, centred=False)
 
     def _draw(self, data: Geometry, width: int) -> Floats:
         return uniforms(stream(self.random_state), width * data.n_features).reshape(width, -1)
 
 
 @compiled
-def _faulty_gram_schmidt(gram: Floats) -> Floats:
+def _faulty_gram_schmidt(gram: Floats, products: Floats, mixtures: Floats) -> None:
     """Each of R's columns as a mixture of the draws, worked out from the draws' inner products alone."""
-    mixtures, products = np.eye(len(gram)), gram.copy()
     for i in range(len(gram)):
         mixture, product = mixtures[i], products[i]
         for j in range(i):
@@ -59,8 +60,8 @@ def _faulty_gram_schmidt(gram: Floats) -> Floats:
             for k in range(len(gram)):
                 mixture[k] -= share * mixtures[j, k]
                 product[k] -= share * products[j, k]
-        product[:] = gram @ mixture
+        np.dot(gram, mixture, product)
         length = np.sqrt(mixture @ product)
-        mixture /= length
-        product /= length
-    return mixtures
+        for k in range(len(gram)):
+            mixture[k] /= length
+            product[k] /= length

@@ -10,14 +10,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from widebench.compat.smo import MAX_ITERATIONS, Kernel, one_against_one, solve_within
+from widebench.compat.smo import MAX_ITERATIONS, Kernel, one_against_one, solve_within, workspace
 from widebench.errors import InputError
 from widebench.numerics.arrays import Floats, Indices
-from widebench.numerics.compiled import compiled, inlined, uncounted
+from widebench.numerics.compiled import helper, inlined, uncounted
 from widebench.numerics.inputs import check_count, check_positive, labelled_matrix
 from widebench.numerics.lanes import (
     WIDTH,
     aligned_zeros,
+    if_above,
     largest,
     load,
     load_run,
@@ -120,7 +121,7 @@ def _rank(X: Floats, signs: Floats, cost: float, allowed: float) -> Indices:
     columns = aligned_zeros((p, padded(n)))
     columns[:, :n] = X.T
     ranking, survivors = np.ones(p, np.int64), np.arange(p)
-    limit = MAX_ITERATIONS
+    limit, scratch = MAX_ITERATIONS, (*workspace(n), *aligned_zeros((2, len(signs), padded(n))))
     while len(survivors) > 1:
         # Starting afresh now and then keeps the searches short, and rounding out of the Gram matrix.
         steps = max(len(survivors) // 4, 1)
@@ -130,7 +131,7 @@ def _rank(X: Floats, signs: Floats, cost: float, allowed: float) -> Indices:
         dropped, done, spent = np.empty(steps, np.int64), 0, len(columns)
         while done < steps:
             more, spent, work = _eliminate(
-                columns, gram, root, lengths, signs, cost, limit, *state, spent, dropped[done:]
+                columns, gram, root, lengths, signs, cost, limit, *state, *scratch, spent, dropped[done:]
             )
             done, allowed = done + more, allowed - work
             if allowed < 0 and limit == MAX_ITERATIONS:
@@ -164,24 +165,23 @@ def _start(
     columns: Floats, gram: Floats, length: int, n_pairs: int
 ) -> tuple[Kernel, Floats, Floats, Floats, float]:
     """What `_eliminate` keeps between its calls."""
-    diagonal = _diagonal(columns)
+    diagonal = aligned_zeros((columns.shape[1],))
+    _add_squares(columns, diagonal)
     known = np.full(length, np.inf)  # weights at known_beta; infinite once dropped
     known[: len(columns)] = 0
     allowance = _ROUNDING * np.sqrt(diagonal.sum())
     return gram.astype(np.float32), diagonal, known, np.zeros((n_pairs, len(gram))), allowance
 
 
-@compiled
-def _diagonal(columns: Floats) -> Floats:
+@uncounted
+def _add_squares(columns: Floats, diagonal: Floats) -> None:
     """Not BLAS's, so that duplicated rows tie exactly."""
-    diagonal = aligned_zeros((columns.shape[1],))
     for column in range(len(columns)):
         for row in range(len(diagonal)):
             diagonal[row] += columns[column, row] ** 2
-    return diagonal
 
 
-@compiled
+@uncounted
 def _eliminate(
     columns: Floats,
     gram: Floats,
@@ -195,6 +195,10 @@ def _eliminate(
     known: Floats,
     known_beta: Floats,
     allowance: float,
+    solver: Floats,
+    order: Indices,
+    beta: Floats,
+    changes: Floats,
     spent: int,
     dropped: Indices,
 ) -> tuple[int, int, int]:
@@ -205,20 +209,28 @@ def _eliminate(
     A weight moves by at most its length times the drift of the SVM's coefficients. So after one full
     pass, the following steps need only the few weights that could have become the least.
     """
-    (p, size), n = columns.shape, signs.shape[1]
-    beta, work = aligned_zeros((len(signs), size)), 0
+    (p, size), work = columns.shape, 0
     for step in range(len(dropped)):
         if work > _WORK_BETWEEN_PAUSES:
             return step, spent, work
+        extent = 0.0
         for pair in range(len(signs)):
-            beta[pair, :n], _, iterations = solve_within(kernel, diagonal, signs[pair], cost, limit)
-            work += iterations * size
+            work += size * solve_within(kernel, diagonal, signs[pair], cost, limit, solver, order)[1]
+            sizes = spread(0.0)
+            for at in range(0, size, WIDTH):
+                found = load(solver, at)
+                store(beta, pair * size + at, found)
+                if spent >= p:
+                    store(known_beta, pair * size + at, found)
+                store(changes, pair * size + at, found - load(known_beta, pair * size + at))
+                sizes = sizes + if_above(found, spread(0.0), found, -1.0 * found)
+            extent += total(sizes)
         if spent >= p:
-            known_beta[:], spent = beta, 0
+            spent = 0
             for column in range(p):
                 if known[column] < np.inf:
                     known[column] = _weight(columns, column, beta)
-        drift = _drift(root, beta - known_beta) + allowance * np.abs(beta).sum()
+        drift = _drift(root, changes) + allowance * extent
 
         weakest, weighed = _weakest(columns, beta, known, lengths, drift)
         dropped[step], known[weakest], spent = weakest, np.inf, spent + weighed
@@ -226,7 +238,7 @@ def _eliminate(
     return len(dropped), spent, work
 
 
-@uncounted
+@helper
 def _weakest(columns: Floats, beta: Floats, known: Floats, lengths: Floats, drift: float) -> tuple[int, int]:
     """The column of least weight, and how many had to be weighed to find it."""
     weakest, least, weighed = 0, np.inf, 0
@@ -241,7 +253,7 @@ def _weakest(columns: Floats, beta: Floats, known: Floats, lengths: Floats, drif
     return weakest, weighed
 
 
-@uncounted
+@helper
 def _subtract_outer(column: Floats, gram: Floats, kernel: Kernel, diagonal: Floats) -> None:
     size = len(column)
     for row in range(size):

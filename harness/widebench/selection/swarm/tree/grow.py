@@ -6,9 +6,10 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
+from widebench.numerics.lanes import count_bits
 from widebench.selection.swarm.tree.columns import RankedColumns
 from widebench.selection.swarm.tree.histogram import Histogram, best_counted_split, move_to
-from widebench.selection.swarm.tree.kernel import NO_SPLIT, count_bits, inlined, kernel
+from widebench.selection.swarm.tree.kernel import NO_SPLIT, inlined, kernel
 from widebench.selection.swarm.tree.memo import SHORTLIST, Memo, beats, find_entry, forget, offer
 from widebench.selection.swarm.tree.sorted_scan import SortSpace, best_sorted_split
 

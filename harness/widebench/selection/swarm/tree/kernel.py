@@ -1,10 +1,6 @@
 """What the compiled parts of the tree share."""
 
-from collections.abc import Callable
-from typing import Any
-
 from numba import njit
-from numba.extending import intrinsic
 
 from widebench.numerics.compiled import compiler
 
@@ -14,12 +10,6 @@ kernel = compiler(nogil=True, error_model="numpy", _nrt=False)
 inlined = njit(inline="always")
 
 NO_SPLIT = 0.0
-
-
-@intrinsic
-def count_bits(_typing_context: Any, word: Any) -> tuple[Any, Callable[..., Any]]:
-    """The number of set bits in ``word``."""
-    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
 @inlined

@@ -6,8 +6,9 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
+from widebench.numerics.lanes import count_bits
 from widebench.selection.swarm.tree.columns import RankedColumns
-from widebench.selection.swarm.tree.kernel import NO_SPLIT, count_bits, inlined, kernel, purity
+from widebench.selection.swarm.tree.kernel import NO_SPLIT, inlined, kernel, purity
 
 _SMALL_NODE = 16
 
