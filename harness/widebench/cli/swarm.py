@@ -20,7 +20,10 @@ def swarm(
         str | None, typer.Option(metavar="LIST", help="Data sets of the study. Default: all that can be had.")
     ] = None,
     optimisers: Annotated[
-        str, typer.Option(metavar="LIST", help="The swarms, and random search as a baseline.")
+        str,
+        typer.Option(
+            metavar="LIST", help="The swarms, random search as a baseline, and your own as mine.py:Name."
+        ),
     ] = "pso,abc,iwo,ba,gwo,random",
     protocol: Annotated[
         str | None,
@@ -49,7 +52,8 @@ def swarm(
     from widebench.names import choose
     from widebench.runner.result_names import table_names
     from widebench.runner.run import Execution, protect_inputs
-    from widebench.studies.swarm.design import NESTED, PROTOCOLS, RANDOM, SWARMS, SwarmDesign
+    from widebench.studies.swarm.design import NESTED, PROTOCOLS, SwarmDesign
+    from widebench.studies.swarm.own_optimisers import choose_optimisers
     from widebench.studies.swarm.workflow import run_swarm, run_swarm_on_table
 
     if file is None and (target is not None or labels is not None):
@@ -58,7 +62,7 @@ def swarm(
         raise InputError("Give either a FILE or --datasets, not both.")
     default_protocols = PROTOCOLS if file is None else [NESTED]
     design = SwarmDesign(
-        optimisers=choose(optimisers, (*SWARMS, RANDOM), "optimiser"),
+        optimisers=choose_optimisers(optimisers),
         protocols=choose(default_protocols if protocol is None else protocol, PROTOCOLS, "protocol"),
         agents=agents,
         iterations=iterations,

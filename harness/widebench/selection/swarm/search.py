@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from widebench.errors import InputError
+
 BOUND = 100.0
 
 Positions = NDArray[np.floating]
@@ -15,7 +17,7 @@ class Search:
     """Maximise ``objective``, a function of a whole population, over [-BOUND, BOUND] in each dimension.
 
     A fresh agent's coordinate is positive with probability ``start_share``. Positions are single precision,
-    since on wide data moving the agents costs more than scoring them.
+    since on wide data moving the agents costs more than scoring them. At most ``budget`` points are scored.
     """
 
     def __init__(
@@ -24,8 +26,9 @@ class Search:
         n_dimensions: int,
         rng: np.random.Generator,
         start_share: float = 0.5,
+        budget: float = np.inf,
     ) -> None:
-        self.objective = objective
+        self._objective, self._budget, self._visited = objective, budget, 0
         self.n_dimensions = n_dimensions
         self.rng = rng
         self.start_share = start_share
@@ -45,9 +48,22 @@ class Search:
         return np.copysign(distances, positive - np.float32(0.5))
 
     def visit(self, positions: Positions) -> Fitness:
-        """Clip ``positions`` to the box, in place, and score them."""
+        """Clip ``positions`` (n_points, n_dimensions) to the box, in place, and score them."""
+        is_real = isinstance(positions, np.ndarray) and positions.dtype.kind == "f"
+        if not is_real or positions.shape[1:] != (self.n_dimensions,) or not len(positions):
+            raise InputError(
+                f"An optimiser must visit a float array with a row for each point and {self.n_dimensions} "
+                f"columns, not {np.asarray(positions).dtype} values of shape {np.shape(positions)} "
+                f"in a {type(positions).__name__}."
+            )
+        self._visited += len(positions)
+        if self._visited > self._budget:
+            raise InputError(
+                f"An optimiser may visit {self._budget} points, so that all are compared alike: one for each "
+                "agent, at the start and in each iteration. This one asks for more."
+            )
         np.clip(positions, -BOUND, BOUND, out=positions)
-        fitness = self.objective(positions)
+        fitness = self._objective(positions)
         fittest = fitness.argmax()
         if fitness[fittest] > self.best_fitness:
             self.best, self.best_fitness = positions[fittest].copy(), float(fitness[fittest])

@@ -18,7 +18,7 @@ from widebench.errors import InputError
 from widebench.numerics.inputs import in_single_precision, labelled_matrix
 from widebench.selection.swarm.fitness import Scores, SubsetFitness, estimator_scores, tree_scores
 from widebench.selection.swarm.holdout import holdout
-from widebench.selection.swarm.optimisers import build_optimiser
+from widebench.selection.swarm.optimisers import Choice, build_optimiser
 from widebench.selection.swarm.search import Search
 
 # The bees need two sources, with an onlooker each.
@@ -34,8 +34,9 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
 
     Parameters
     ----------
-    optimiser : {"gwo", "pso", "abc", "iwo", "ba", "random"}, default="gwo"
-        Grey wolves, particle swarm, bee colony, invasive weeds, bats, or random search.
+    optimiser : {"gwo", "pso", "abc", "iwo", "ba", "random"} or Optimiser, default="gwo"
+        Grey wolves, particle swarm, bee colony, invasive weeds, bats, random search, or your own subclass
+        of :class:`Optimiser` or an instance of it.
     n_agents : int, default=100
     n_iterations : int, default=100
     estimator : classifier, optional
@@ -82,7 +83,7 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
 
     def __init__(
         self,
-        optimiser: str = "gwo",
+        optimiser: Choice = "gwo",
         *,
         n_agents: int = 100,
         n_iterations: int = 100,
@@ -115,7 +116,10 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         features, classes, codes = labelled_matrix(self, X, y)
         seed = integer_seed(self.random_state) % 2**32
         fitness = SubsetFitness(self._scores(features, classes[codes], codes, seed), self.score_weight)
-        search = Search(fitness, features.shape[1], np.random.default_rng([seed, 1]), self.start_share)
+        budget = self.n_agents * (self.n_iterations + 1)
+        search = Search(
+            fitness, features.shape[1], np.random.default_rng([seed, 1]), self.start_share, budget
+        )
         history = optimiser.run(search, self.n_agents, self.n_iterations)
         if search.best_fitness == -np.inf:
             raise InputError("the scorer gave no subset a finite score")

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -12,7 +14,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from widebench.data.task import Task
 from widebench.errors import InputError
+from widebench.evaluation.fitting import _global_seed as global_seed
 from widebench.evaluation.protocol import stage_seed
+from widebench.evaluation.steps import Step
+from widebench.methods import Setup
 from widebench.preprocessing.standardiser import Standardiser
 from widebench.runner.unit import Json, Record
 from widebench.selection.swarm import SwarmSelector
@@ -20,6 +25,7 @@ from widebench.selection.swarm.holdout import holdout
 from widebench.selection.swarm.optimisers import OPTIMISERS, build_optimiser, default_options
 from widebench.selection.swarm.selector import check_search
 from widebench.selection.swarm.tree import SubsetTree
+from widebench.studies.swarm.own_optimisers import name_of, own_selectors
 
 PAPER, NESTED = PROTOCOLS = ("paper", "nested")
 RANDOM = "random"
@@ -30,7 +36,10 @@ _PEER_FITS = 5
 
 @dataclass(frozen=True)
 class SwarmDesign:
-    """What a swarm study runs on each data set. ``options`` holds the changed settings, by optimiser."""
+    """What a swarm study runs on each data set.
+
+    An optimiser is an id, or ``file.py:Name``. ``options`` holds the changed settings, by lower-case name.
+    """
 
     optimisers: Sequence[str] = tuple(OPTIMISERS)
     protocols: Sequence[str] = PROTOCOLS
@@ -43,10 +52,24 @@ class SwarmDesign:
 
     def __post_init__(self) -> None:
         check_search(self.agents, self.iterations, self.start_share)
-        for name, options in self.options.items():
-            build_optimiser(name, options)
+        own = {name.lower() for name in self.own}
+        for name in self.options.keys() - own:
+            build_optimiser(name, self.options[name])
             if name not in self.optimisers:
                 raise InputError(f"An option is set for {name}, which is not among the optimisers.")
+
+    @cached_property
+    def own(self) -> dict[str, Step]:
+        return own_selectors(self.optimisers, self.options)
+
+    def settings_of(self, name: str) -> dict[str, float]:
+        choice = _selector(name, self.own.get(name)).optimiser
+        given = self.options.get(name.lower(), {})
+        return {each: given.get(each.lower(), usual) for each, usual in default_options(choice).items()}
+
+
+def _selector(optimiser: str, own: Step | None) -> SwarmSelector:
+    return own.make(Setup(n_rows=0, n_features=0)) if own else SwarmSelector(optimiser)
 
 
 def _prepared(task: Task, seed: int, run: int) -> tuple[NDArray[np.float64], NDArray, NDArray]:
@@ -68,6 +91,7 @@ class SearchUnit:
     start_share: float
     options: Mapping[str, float]
     seed: int
+    own: Step | None = None
 
     batch = None
 
@@ -76,23 +100,25 @@ class SearchUnit:
         return 5 if self.optimiser == RANDOM else 1  # its subsets share the fewest nodes
 
     def spec(self) -> Json:
-        return {"unit": "swarm search", **asdict(self)}
+        settings = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "own"}
+        return {"unit": "swarm search", **settings, **({"source": self.own.key} if self.own else {})}
 
     def compute(self, task: Task) -> Json:
         X, train, test = _prepared(task, self.seed, self.run)
-        selector = SwarmSelector(
-            self.optimiser,
+        seed = stage_seed(self.seed, task, self.run, 0, "swarm")
+        selector = _selector(self.optimiser, self.own).set_params(
             n_agents=self.agents,
             n_iterations=self.iterations,
             start_share=self.start_share,
             options=self.options,
-            random_state=stage_seed(self.seed, task, self.run, 0, "swarm"),
+            random_state=seed,
         )
         started = time.process_time()
-        if self.protocol == PAPER:
-            selector.set_params(cv=[(train, test)]).fit(X, task.y)
-        else:
-            selector.fit(X[train], task.y[train])
+        with global_seed(seed) if self.own else nullcontext():
+            if self.protocol == PAPER:
+                selector.set_params(cv=[(train, test)]).fit(X, task.y)
+            else:
+                selector.fit(X[train], task.y[train])
         seconds = time.process_time() - started
         masks = np.stack([selector.support_, np.ones_like(selector.support_)])
         hits = SubsetTree(X[train], task.y[train], X[test]).predict(masks) == task.y[test]
@@ -154,11 +180,12 @@ def search_units(tasks: Iterable[Task], design: SwarmDesign) -> list[SearchUnit]
             design.agents,
             design.iterations,
             design.start_share,
-            {**default_options(optimiser), **design.options.get(optimiser, {})},
+            design.settings_of(optimiser),
             design.seed,
+            design.own.get(optimiser),
         )
         for task, optimiser, protocol, run in product(
-            tasks, design.optimisers, design.protocols, range(design.runs)
+            tasks, map(name_of, design.optimisers), design.protocols, range(design.runs)
         )
     ]
 

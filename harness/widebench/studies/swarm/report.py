@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from widebench.data.readers.names import counted
-from widebench.evaluation.bayes import few_tasks_notes
+from widebench.evaluation.bayes import few_tasks_notes, over_tasks
 from widebench.report.charts import simplex
 from widebench.report.page import Block, Chart, Page, Section, Table, Text
 from widebench.report.words import SWARM_PROTOCOLS, method_name
@@ -49,6 +49,8 @@ def study_page(
     protocols = _by_protocol(searches)
     sources = {_PUBLISHED: analysis.published_searches(searches.dataset), **protocols}
     answer = [
+        *_vanishing(searches),
+        *_challengers(protocols),
         claims_answer([Claim(*row) for row in claims[list(Claim._fields)].to_numpy()], _STUDY),
         _headline(sources),
         *_gains(protocols),
@@ -88,6 +90,8 @@ def table_page(
     protocols = _by_protocol(searches)
     n_test, n_runs = searches.n_test.iloc[0], searches.run.nunique()
     answer = [
+        *_vanishing(searches),
+        *_challengers(protocols),
         *_gains(protocols),
         f"These figures rest on {counted(n_runs, 'split')} with {counted(n_test, 'test row')}, where one "
         f"row is worth {1 / n_test:.3f}. More --runs make them steadier.",
@@ -112,7 +116,7 @@ def _by_protocol(searches: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def _headline(sources: Mapping[str, pd.DataFrame]) -> str:
-    swarms = {name: rows[rows.optimiser != RANDOM] for name, rows in sources.items()}
+    swarms = {name: rows[rows.optimiser.isin(SWARMS)] for name, rows in sources.items()}
     gains = {name: analysis.mean_gain(rows) for name, rows in swarms.items() if len(rows)}
     published = f"On these sets the paper reports that swarms add {gains[_PUBLISHED]:.3f} to the accuracy."
     if {PAPER, NESTED} <= gains.keys():
@@ -123,6 +127,43 @@ def _headline(sources: Mapping[str, pd.DataFrame]) -> str:
     return published
 
 
+def _vanishing(searches: pd.DataFrame) -> Iterator[str]:
+    swarms = searches[searches.optimiser.isin(SWARMS)]
+    if analysis.gain_vanishes(swarms):
+        searched, unseen = (_gain_text(swarms[swarms.protocol == each]) for each in (PAPER, NESTED))
+        yield (
+            f"The swarms' gain in accuracy vanishes on unseen rows: it is {searched} on the rows that they "
+            f"optimised on, and {unseen} on rows that they never saw."
+        )
+
+
+def _challengers(protocols: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    """A user's own optimisers, each under the honest protocol first."""
+    searches = pd.concat(protocols.values())
+    for name in searches.optimiser[~searches.optimiser.isin([*SWARMS, RANDOM])].unique():
+        sentences = [_standing(name, protocol, rows) for protocol, rows in sorted(protocols.items())]
+        if analysis.gain_vanishes(searches[searches.optimiser == name]):
+            sentences.append("Its gain vanishes on unseen rows.")
+        yield " ".join(sentences)
+
+
+def _standing(name: str, protocol: str, searches: pd.DataFrame) -> str:
+    own, accuracy = searches[searches.optimiser == name], analysis.by_set(searches, "accuracy")
+    means = accuracy.drop(columns=analysis.ORIGINAL).mean().round(10)
+    text = (
+        f"Scored {_SCORED_ON[protocol]}, {name} changes the accuracy by {_gain_text(own)}, keeps "
+        f"{(own.n_kept / own.n_features).mean():.0%} of the features, and takes place "
+        f"{1 + (means > means[name]).sum()} of {len(means)} optimisers by mean accuracy."
+    )
+    if RANDOM in accuracy and len(accuracy) > 1:
+        test = over_tasks(accuracy[name], accuracy[RANDOM], ("better", "worse"))
+        text += (
+            f" Against random search: {test.outcome} (probability better {test.p_first:.2f}, equivalent "
+            f"{test.p_equivalent:.2f}, worse {test.p_second:.2f})."
+        )
+    return text
+
+
 def _gain_text(searches: pd.DataFrame) -> str:
     gain, low, high = analysis.gain_interval(searches)
     return f"{gain:+.3f}" + ("" if np.isnan(low) else f" (95% interval {low:+.3f} to {high:+.3f})")
@@ -130,15 +171,16 @@ def _gain_text(searches: pd.DataFrame) -> str:
 
 def _gains(protocols: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     for protocol, searches in sorted(protocols.items()):  # nested, the honest one, first
-        by_kind = searches.groupby(searches.optimiser == RANDOM)
-        effects = "; ".join(
-            f"{'random search' if is_random else 'swarm selection'} changes it by "
+        built_in = searches[searches.optimiser.isin([*SWARMS, RANDOM])]
+        by_kind = built_in.groupby(built_in.optimiser == RANDOM)
+        effects = "".join(
+            f"; {'random search' if is_random else 'swarm selection'} changes it by "
             f"{_gain_text(rows)}, keeping {(rows.n_kept / rows.n_features).mean():.0%} of them"
             for is_random, rows in by_kind
         )
         yield (
             f"Scored {_SCORED_ON[protocol]}, accuracy is "
-            f"{searches.baseline_accuracy.mean():.3f} with all features; {effects}."
+            f"{searches.baseline_accuracy.mean():.3f} with all features{effects}."
         )
 
 

@@ -12,8 +12,8 @@ from widebench.evaluation.intervals import Interval
 from widebench.evaluation.ranks import average_ranks
 from widebench.studies.published import published
 from widebench.studies.swarm.design import NESTED, PAPER, SWARMS
+from widebench.studies.swarm.own_optimisers import ORIGINAL
 
-ORIGINAL = "original"  # the tree on all features
 _TEST_ROWS_PER_TRAINING_ROW = 1 / 4
 _WITH_ALL_FEATURES = {"accuracy": "baseline_accuracy", "n_kept": "n_features"}
 
@@ -85,6 +85,14 @@ def gain_interval(searches: pd.DataFrame) -> Interval:
     error = means.std() * np.sqrt(1 / len(means) + on_one * _TEST_ROWS_PER_TRAINING_ROW)
     margin = stats.t.ppf(0.975, len(means) - 1) * error
     return Interval(means.mean(), means.mean() - margin, means.mean() + margin)
+
+
+def gain_vanishes(searches: pd.DataFrame) -> bool:
+    """Whether the rows searched show a gain, while unseen rows show none and rule out one so large."""
+    if set(searches.protocol) != {PAPER, NESTED}:
+        return False
+    searched, unseen = (gain_interval(searches[searches.protocol == each]) for each in (PAPER, NESTED))
+    return bool(searched.low > 0 and unseen.low <= 0 and unseen.high < searched[0])
 
 
 def comparisons(searches: pd.DataFrame) -> dict[tuple[str, str], Comparison]:

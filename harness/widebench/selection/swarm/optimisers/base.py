@@ -9,7 +9,10 @@ from widebench.selection.swarm.search import Fitness, Positions, Search
 
 
 class Optimiser(ABC):
-    """A dataclass of settings whose every step scores as many points as there are agents."""
+    """A way to move a population. A subclass supplies ``step``, which may score a point for each agent.
+
+    Its constructor's numeric arguments are its options, and each has a default.
+    """
 
     def run(self, search: Search, n_agents: int, n_iterations: int) -> Fitness:
         """The best fitness so far: at the start, and after each iteration."""
