@@ -1,7 +1,10 @@
 import json
+import re
 
 import pandas as pd
 import pytest
+
+from widebench.runner.result_names import table_names
 
 SMALL = ("--tasks", "colon,SRBCT_1", "--max-features", 60, "--repeats", 1, "--jobs", 1)
 SCORE_COLUMNS = (
@@ -29,6 +32,8 @@ def test_the_whole_paper_on_a_small_slice(variant, cli, tmp_path):
     held = (claims["verdict"] == "replicated").sum()
     assert f"{held} of the 7 claims of Ramos-Pérez et al. (2024" in run.stdout
     assert ("With the port of MMC as published" in run.stdout) == (variant == "rdimtools")
+    assert not re.search(r"\bW\d\b", run.stdout)
+    assert {path.stem for path in tmp_path.glob("*.csv")} <= set(table_names("replicate"))
     signed, sampled = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("bayes", "bayes_hierarchical"))
     assert list(sampled) == [*signed, "r_hat", "effective_draws", "converged"]
     assert claims["evidence"].str.endswith("only 2 of the 14 tasks; on only the first 60 columns").all()
@@ -90,6 +95,9 @@ def test_widths_over_seeds(cli, tmp_path):
         (["--time-r"], "--time-r needs at least 96 columns"),
         (["--time-mmc-up-to", 50], "needs --time-r"),
         (["--time-r", "--max-features", 200, "--time-mmc-up-to", 50], "must exceed the ladder's top rung"),
+        (["--with-r", "--engine", "r"], "--with-r checks a run of the ports"),
+        (["--with-r", "--variant", "textbook"], "R computes only the rdimtools variant"),
+        (["--reference", "nowhere"], "--reference needs the run.json and scores.csv"),
         (["--jobs", 0], "--jobs must be at least 1"),
     ],
 )

@@ -42,6 +42,6 @@ def show_page(page: "Page", out: Path) -> None:
     for table in page.tables:
         if table.headline:
             show_table(table.worded.head(table.headline), table.caption)
-    for line in [*page.answer[:1], *page.warnings, *page.answer[1:]]:
+    for line in page.lines:
         say(line)
     say(f"Report: {out / 'report.html'}")

@@ -7,17 +7,33 @@ import typer
 
 from widebench.cli import options
 from widebench.cli.console import say, show_page
+from widebench.errors import CheckFailed
 
 
 def replicate(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Your own table, in place of the study's tasks.")
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...", help="Your own tables, or folders of them, in place of the study's tasks."
+        ),
     ] = None,
     target: options.Target = None,
-    labels: options.Labels = None,
-    groups: options.Groups = None,
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Sample ids and classes, joined by id. Once, or once per table."),
+    ] = None,
+    groups: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Keep samples with equal values here in one fold.")
+    ] = None,
     positive: options.Positive = None,
     out: options.Out = Path("runs/replicate"),
+    with_r: Annotated[
+        bool,
+        typer.Option(
+            "--with-r",
+            help="Also run the two finalists in R, and check each port against R. Exits with 1 if one fails.",
+        ),
+    ] = False,
     tasks: options.Tasks = None,
     reducers: Annotated[
         str | None,
@@ -81,13 +97,25 @@ def replicate(
     time_limit: Annotated[
         float, typer.Option(min=1, metavar="SECONDS", help="The limit on one call to R.")
     ] = 86400,
+    seeds: Annotated[
+        int,
+        typer.Option(
+            min=1,
+            max=1000,
+            help="Run the two finalists on the folds of this many seeds, for sensitivity.csv.",
+        ),
+    ] = 1,
+    reference: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Say how far the scores are from this earlier run's.")
+    ] = None,
     seed: options.Seed = options.DEFAULT_SEED,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Replicate the study of feature reduction against feature selection, or challenge it."""
     from widebench.runner.run import Execution
-    from widebench.studies.wide.workflow import ReplicateSettings, own_table, run_replicate
+    from widebench.studies.wide.benchmark import OwnTables
+    from widebench.studies.wide.workflow import ReplicateSettings, run_replicate
 
     settings = ReplicateSettings(
         tasks,
@@ -105,6 +133,15 @@ def replicate(
         table4_repeats,
         time_r,
         time_mmc_up_to,
+        with_r,
+        seeds,
     )
-    execution, table = Execution(jobs, scheduler, progress=True), own_table(file, target, labels, groups)
-    show_page(run_replicate(settings, out, execution, table, [file, labels], say), out)
+    execution, own = (
+        Execution(jobs, scheduler, progress=True),
+        OwnTables(file or None, target, labels or None, groups),
+    )
+    page, _, failures = run_replicate(settings, out, execution, own, reference, say)
+    say()
+    show_page(page, out)
+    if failures:
+        raise CheckFailed(" ".join(failures))

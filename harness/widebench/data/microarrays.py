@@ -87,6 +87,7 @@ _TASKS = {
     **{f"TOX_171_{label}": ("tox171", label) for label in "1234"},
 }
 TASK_NAMES = tuple(_TASKS)
+DATA_SETS = {name: name.rpartition("_")[0] or name for name in _TASKS}  # each task's, as the paper writes it
 BUNDLED_TASK_NAMES = tuple(name for name, (data, _) in _TASKS.items() if data not in SOURCES)
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -65,19 +66,26 @@ def _checked(first: ArrayLike, second: ArrayLike) -> tuple[NDArray[np.float64], 
     return x, y
 
 
-def over_tasks(first: ArrayLike, second: ArrayLike, names: tuple[str, str], rope: float = ROPE) -> Comparison:
-    """The signed-rank test on one mean score per task."""
-    x, y = _checked(first, second)
+@lru_cache(maxsize=64)  # a report asks some questions twice, and many methods differ from R by nothing
+def _posterior(differences: tuple[float, ...], rope: float, draws: int) -> NDArray[np.float64]:
     # baycomp 1.0.2 draws from NumPy's global generator; later versions take a seed and ignore that one.
     takes_seed = "random_state" in inspect.signature(SignedRankTest.sample).parameters
     outer_state = np.random.get_state()
     np.random.seed(_SEED)
     try:
-        samples = SignedRankTest.sample(
-            x, y, rope, nsamples=_SAMPLES, **({"random_state": _SEED} if takes_seed else {})
-        )
+        seed = {"random_state": _SEED} if takes_seed else {}
+        gains = np.array(differences)
+        return SignedRankTest.sample(np.zeros_like(gains), gains, rope, nsamples=draws, **seed)
     finally:
         np.random.set_state(outer_state)
+
+
+def over_tasks(
+    first: ArrayLike, second: ArrayLike, names: tuple[str, str], rope: float = ROPE, draws: int = _SAMPLES
+) -> Comparison:
+    """The signed-rank test on one mean score per task."""
+    x, y = _checked(first, second)
+    samples = _posterior(tuple(y - x), rope, draws)
     p_first, p_equivalent, p_second = np.bincount(samples.argmax(axis=1), minlength=3) / len(samples)
     return Comparison(*names, "signed rank", float(p_first), float(p_equivalent), float(p_second), samples)
 

@@ -34,7 +34,6 @@ def engines_section(scores: pd.DataFrame, partings: Mapping[Configuration, str])
             ranks,
             "Average MCC rank in each engine, among the pairs that both finished. 1 is best.",
             keys=["classifier", "reducer"],
-            headline=10,
         ),
     ]
     if len(ranks) > 1:
@@ -42,8 +41,8 @@ def engines_section(scores: pd.DataFrame, partings: Mapping[Configuration, str])
         blocks.append(Chart("engine_ranks", figure, "Points on the line rank alike in both engines."))
     finalists = finalists_side_by_side(scores)
     if not finalists.empty:
-        caption = "Feature selection (FS) against feature reduction (FR), from each engine."
-        blocks.append(Table("engine_bayes", finalists, caption, headline=len(finalists)))
+        caption = "The study's test in each engine, to show whether they agree. Cut data decide nothing."
+        blocks.append(Table("engine_bayes", finalists, caption))
         blocks += map(Text, few_tasks_notes(scores["task"].nunique()))
     return Section("Do the conclusions agree?", [*blocks, _differences(scores, partings)])
 

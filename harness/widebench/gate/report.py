@@ -1,18 +1,24 @@
 """The parity report's answer and tables."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pandas as pd
 
 from widebench.evaluation.bayes import DECISIVE, ROPE, few_tasks_warning
-from widebench.parity.check import FAIL, NOT_RUN, Check
+from widebench.parity.check import FAIL, NOT_RUN, PASS, Check
 from widebench.parity.rules import Rerun
-from widebench.report.page import Block, Section, Table, Text
+from widebench.report.page import Block, Chart, Section, Table, Text
+from widebench.report.words import method_name
+from widebench.runner.run import StoredRun
 
 _FIRST = ["method", "rule", "error", "tolerance", "r_vs_r", "verdict"]
 _MORE = ["share_compared", "p_equivalent", "port_seconds", "r_seconds", "folds"]
 _WORDS = ["reason", "note", "compared", "not_determined"]
+_AGREEMENT = [
+    *("method", "verdict", "p_equivalent", "share_compared", "conclusion"),
+    *("at_full_width", "rule", "error", "tolerance", "compared"),
+]
 _OF_A_FINDING = ["r_vs_r", "folds", "share_compared", "note"]
 _RERUNS = [f"r_{rerun}" for rerun in Rerun]
 _HEADERS = {
@@ -73,67 +79,104 @@ def scores_answer(checks: Sequence[Check], scores: pd.DataFrame) -> list[str]:
     return [sentence, *filter(None, [few_tasks_warning(tasks) if tasks > 1 else ""])]
 
 
-def methods_section(checks: Sequence[Check], findings: Sequence[Check]) -> Section:
-    verdicts = checks_frame(checks)[["method", "verdict", "rule", "error", "tolerance"]]
-    scope = checks_frame(checks)[["method", "compared", "not_determined"]]
-    measure = (
-        "The error is the worst fold's share of differing labels or ranks, or its largest difference "
-        "relative to R's largest entry in that column. What R does not determine must still obey the "
-        "method's own equations, its laws."
+def method_agreement(stored: StoredRun) -> pd.DataFrame:
+    """One row and one conclusion for each method. A failure at full width is the method's too."""
+    checks, wide = ([Check(**each) for each in stored.saved(name) or []] for name in ("checks", "full width"))
+    at_full_width = {check.method: check for check in wide}
+    table = checks_frame(checks).assign(
+        conclusion=[_conclusion(check, at_full_width.get(check.method)) for check in checks]
     )
-    each = checks_frame(findings)[["method", "compared", "verdict", "error", "tolerance", *_OF_A_FINDING]]
-    figures = (
-        "The main figures. R against itself is the error between two runs of R on equivalent input or under "
-        "another seed: it shows what R leaves open, and is no limit for the port. Times are for one fold."
+    table["at_full_width"] = (
+        table["method"].map({check.method: check.verdict for check in wide}).fillna(NOT_RUN)
     )
-    details = "The same with every kind of rerun of R, and the reason for each tolerance."
-    tables = [
-        ("comparisons", each, "Every comparison that was made. A method must pass all of its own.", []),
-        ("summary", summary_frame(checks), figures, ["method"]),
-        ("parity", checks_frame(checks), details, ["method"]),
+    is_noise = (table["verdict"] == PASS) & table["share_compared"].isna()
+    table["share_compared"] = table["share_compared"].mask(is_noise, 0.0)
+    table["verdict"] = table["verdict"].mask(table["at_full_width"] == FAIL, FAIL)
+    return table[_AGREEMENT]
+
+
+def _conclusion(check: Check, wide: Check | None) -> str:
+    name = method_name(check.method)
+    if wide is not None and wide.verdict == FAIL and check.verdict != FAIL:
+        return f"{name} differs from R at full width, by {wide.error:.2g}. {wide.note}".strip()
+    said = check.explanation or f"{name}: {check.verdict}. {check.note}".strip()
+    if check.passed and not check.share_compared >= 1:
+        where = (
+            "in the part that R determines"
+            if check.share_compared > 0
+            else "on other data, where R is determined"
+        )
+        return said.replace("agrees with R", f"agrees with R {where}", 1)
+    return said
+
+
+def ports_answer(agreement: pd.DataFrame) -> list[str]:
+    named = agreement.groupby("verdict")["method"].agg(lambda ids: ", ".join(map(method_name, ids)))
+    others = ((FAIL, "Differing from R"), (NOT_RUN, "Not compared"))
+    return [
+        f"{(agreement['verdict'] == PASS).sum()} of {len(agreement)} ports agree with R.",
+        *(f"{heading}: {named[verdict]}." for verdict, heading in others if verdict in named),
     ]
-    return Section(
-        "Method by method",
-        [
-            Table("verdicts", verdicts, "Each port against R.", ["method"], len(checks)),
-            Text(measure),
-            Table("scope", scope, "What each verdict rests on.", ["method"], headers=_HEADERS),
-            *(Table(*table, headers=_HEADERS, folded=True) for table in tables),
-        ],
-    )
 
 
-def equivalence_section(checks: Sequence[Check], scores: pd.DataFrame) -> Section:
-    if scores.empty:
-        return Section("Do the scores agree?", [])
-    questions = (
-        "Five classifiers follow each method, and are scored by the Matthews correlation coefficient (MCC). "
-        f"baycomp answers two questions over the tasks, counting a difference under {ROPE} as none. "
-        "First, with the same signs and arbitrary columns on both sides, are the scores equivalent? "
-        "Second, as each engine really runs, is the port further from R than R is from itself on permuted "
-        "columns? Neither decides a verdict."
+def agreement_blocks(agreement: pd.DataFrame) -> list[Block]:
+    how = (
+        "The gate gives each port and its R original the same folds, and compares their outputs wherever R "
+        "repeats its own. The rest, which rounding or an arbitrary choice decides in R, must obey the "
+        "method's equations. The probability is baycomp's, that five classifiers score within "
+        f"{ROPE} of each other after both, once those arbitrary choices are the same. It decides no verdict."
     )
-    explained = checks_frame(checks)[["method", "p_equivalent", "p_further", "explanation"]]
-    by_classifier = (
-        "By classifier: mean MCC in each engine, and its mean absolute difference once signs and arbitrary "
-        "columns are aligned, between the port and R, and between R and R on permuted columns."
-    )
-    return Section(
-        "Do the scores agree?",
-        [
-            Text(questions),
-            Table("agreement", explained, "Both answers for each method.", ["method"], headers=_HEADERS),
-            Table(
-                "equivalence", scores, by_classifier, ["method", "classifier"], headers=_HEADERS, folded=True
-            ),
-        ],
-    )
+    shown = agreement[["method", "verdict", "share_compared", "p_equivalent", "conclusion"]]
+    headers = {
+        "share_compared": "share of its output compared",
+        "p_equivalent": "probability of equal scores",
+    }
+    table = Table("method_agreement", shown, "Each port against R.", headers=headers, saved=agreement)
+    return [Text(how), table] if agreement["share_compared"].notna().any() else [table]
 
 
-def recordings_section(checks: Sequence[Check]) -> Section:
-    caption = "The recorded R outputs that ship in the package against live R, by the same rules."
-    table = checks_frame(checks)[[*_FIRST, "note"]]
-    blocks: list[Block] = (
-        [Table("recordings", table, caption, ["method"], headers=_HEADERS, folded=True)] if checks else []
-    )
-    return Section("Do the recordings still match R?", blocks)
+def detail_tables(
+    checks: Sequence[Check], findings: Sequence[Check], scores: pd.DataFrame, recordings: Sequence[Check]
+) -> list[Block]:
+    every, found = checks_frame(checks), checks_frame(findings)
+    tables = {
+        "verdicts": (
+            every[["method", "verdict", "rule", "error", "tolerance"]],
+            "Each verdict with its rule. The error is the worst fold's share of differing labels or ranks, "
+            "or its largest difference relative to R's largest entry in that column.",
+        ),
+        "scope": (every[["method", "compared", "not_determined"]], "What each verdict rests on."),
+        "comparisons": (
+            found[["method", "compared", "verdict", "error", "tolerance", *_OF_A_FINDING]],
+            "Every comparison that was made. A method must pass all of its own.",
+        ),
+        "summary": (
+            summary_frame(checks),
+            "Also the times for one fold, and R against itself on equivalent input, which is no limit for a "
+            "port.",
+        ),
+        "parity": (every, "The same with every kind of rerun of R, and the reason for each tolerance."),
+    }
+    if len(scores):
+        tables["agreement"] = (
+            every[["method", "p_equivalent", "p_further", "explanation"]],
+            "Also whether the port's scores are further from R's than R's own are on permuted columns.",
+        )
+        tables["equivalence"] = (scores, "The mean scores in each engine, by method and classifier.")
+    if recordings:
+        caption = "The recorded R outputs that ship in the package against live R, by the same rules."
+        tables["recordings"] = (checks_frame(recordings)[[*_FIRST, "note"]], caption)
+    keys = {"comparisons": [], "equivalence": ["method", "classifier"]}
+    return [
+        Table(name, frame, caption, keys.get(name, ["method"]), len(frame) * (name == "verdicts"), _HEADERS)
+        for name, (frame, caption) in tables.items()
+    ]
+
+
+def parity_sections(stored: StoredRun, details: Sequence[Block]) -> list[Section]:
+    """One table is shown. The other tables and figures are files."""
+    files = [replace(block, linked=True) for block in details if isinstance(block, Table | Chart)]
+    return [
+        Section("Method by method", agreement_blocks(method_agreement(stored))),
+        Section("Details", files),
+    ]

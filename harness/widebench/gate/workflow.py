@@ -18,7 +18,7 @@ from widebench.gate import recordings as recorded
 from widebench.gate import report as sections
 from widebench.gate.cells import cell_rows, trace
 from widebench.gate.engines import first_differing_cells
-from widebench.gate.engines_report import engines_answer, engines_section
+from widebench.gate.engines_report import engines_section
 from widebench.gate.equivalence import COLUMNS as EQUIVALENCE_COLUMNS
 from widebench.gate.equivalence import equivalence, with_scores
 from widebench.gate.evidence import FOLDS, NOISE_FOLDS, Design, Evidence, Side, collect
@@ -35,6 +35,8 @@ from widebench.parity.junit import write_junit
 from widebench.r.session import DEFAULT_TIME_LIMIT
 from widebench.report.page import Page, write_page
 from widebench.runner.run import Execution, Run, StoredRun, open_run
+
+_LABELS = {"native": "the gate: the ports", "r": "the gate: R"}
 
 
 @dataclass(frozen=True)
@@ -82,13 +84,33 @@ def run_parity(
         run.versions.update(versions)
         evidence = collect(subjects, design, _side(run, design, "native"), run_r)
         drift = [] if settings.recorded or not versions else recordings.against(subjects, evidence)
-        checks = _judge_and_save(run, drift, subjects, evidence)
+        checks = _judge_and_save(run, subjects, evidence)
+        _save_engines(run, evidence)
+        run.save("recordings", list(map(asdict, drift)))
         is_usual = versions and not (table or settings.tasks or settings.recorded or settings.record)
         wide = full_width_checks(run, subjects, settings.time_limit) if is_usual else []
     passed = all(check.passed for check in checks + drift + wide)
     if settings.record and passed:
         Recordings.of(evidence.r, design, versions).save(recorded.RECORDINGS)
     return run.published, passed
+
+
+def run_gate_within(run: Run, methods: Sequence[str], limit: float, at_full_width: bool, absent: str) -> None:
+    """The usual gate for these methods, as a part of another command. ``absent`` says why R cannot run."""
+    subjects, limit = [SUBJECTS[id] for id in methods], min(limit, DEFAULT_TIME_LIMIT)
+    if absent or not subjects:
+        asked = ((each.id, each.agreement) for each in subjects)
+        unjudged = (
+            Check(id, str(by.rule), by.tolerance, by.reason, note="R could not run.") for id, by in asked
+        )
+        run.save("checks", list(map(asdict, unjudged)))
+        return
+    design = Design(_tasks(Settings(), None))
+    versions, run_r = _live_r(run, design, limit)
+    run.versions.update(versions)
+    _judge_and_save(run, subjects, collect(subjects, design, _side(run, design, "native"), run_r))
+    if at_full_width:
+        full_width_checks(run, subjects, limit)
 
 
 def _check_recording_options(settings: Settings, table: Table | None) -> None:
@@ -132,7 +154,7 @@ def _side(
             )
             for trial, digest in design.input_digests(trials).items()
         ]
-        records = run.compute(engine, units, design.tasks) if units else []
+        records = run.compute(_LABELS[engine], units, design.tasks) if units else []
         return [Output.from_json(result) for _, result in records]
 
     return compute
@@ -147,22 +169,22 @@ def _live_r(run: Run, design: Design, limit: float) -> tuple[dict[str, str], Sid
     return versions, _side(run, design, "r", versions, limit)
 
 
-def _judge_and_save(
-    run: Run, drift: list[Check], subjects: Sequence[Subject], evidence: Evidence
-) -> list[Check]:
+def _judge_and_save(run: Run, subjects: Sequence[Subject], evidence: Evidence) -> list[Check]:
     design, unscored = evidence.design, pd.DataFrame()
     tables = [equivalence(subject, evidence) if design.scores else unscored for subject in subjects]
     checks = [with_scores(judge(each, evidence), table) for each, table in zip(subjects, tables, strict=True)]
     run.save("checks", list(map(asdict, checks)))
     run.save("findings", [asdict(check) for subject in subjects for check in findings(subject, evidence)])
-    run.save("recordings", list(map(asdict, drift)))
     run.save("equivalence", [list(row) for table in tables for row in table.itertuples(index=False)])
     run.save("columns", design.tasks[0].X.shape[1])
-    rows = cell_rows(evidence) if design.scores else []
+    return checks
+
+
+def _save_engines(run: Run, evidence: Evidence) -> None:
+    rows = cell_rows(evidence) if evidence.design.scores else []
     if len({row["engine"] for row in rows if row["status"] == "ok"}) == 2:
         run.save("cells", rows)
         run.save("partings", list(trace(evidence, first_differing_cells(pd.DataFrame(rows))).items()))
-    return checks
 
 
 def publish(stored: StoredRun, out: Path) -> Page:
@@ -175,23 +197,22 @@ def publish(stored: StoredRun, out: Path) -> Page:
         [dict(zip(EQUIVALENCE_COLUMNS, row, strict=False)) for row in stored.saved("equivalence")],
         columns=EQUIVALENCE_COLUMNS,
     )
-    answer = sections.parity_answer(checks, drift, settings["recorded"]) + sections.scores_answer(
-        checks, scores
-    )
-    parts = [sections.methods_section(checks, found), sections.equivalence_section(checks, scores)]
     wide = [Check(**each) for each in stored.saved("full width") or []]
-    answer += full_width_answer(wide)
-    parts.append(full_width_section(wide))
-    if rows := stored.saved("cells"):
-        cells = score_cells(pd.DataFrame(rows))
-        partings = {Configuration(*configuration): stage for configuration, stage in stored.saved("partings")}
-        answer.append(engines_answer(cells))
-        parts.append(engines_section(cells, partings))
-    answer.append(
+    answer = [
+        *sections.parity_answer(checks, drift, settings["recorded"]),
+        *sections.scores_answer(checks, scores),
+        *full_width_answer(wide),
         f"This run: the first {stored.saved('columns'):,} columns of {', '.join(settings['tasks'])}. "
-        "--max-features sets their number; R's time grows as its cube."
-    )
-    page = Page("Do the ports agree with R?", answer, [*parts, sections.recordings_section(drift)])
+        "--max-features sets their number; R's time grows as its cube.",
+    ]
+    details = [
+        *sections.detail_tables(checks, found, scores, drift),
+        *full_width_section(wide).blocks,
+    ]
+    if rows := stored.saved("cells"):
+        partings = {Configuration(*configuration): stage for configuration, stage in stored.saved("partings")}
+        details += engines_section(score_cells(pd.DataFrame(rows)), partings).blocks
+    page = Page("Do the ports agree with R?", answer, sections.parity_sections(stored, details))
     write_page(page, out, stored.info)
     suites = {"widebench.parity": checks, "widebench.full_width": wide, "widebench.recordings": drift}
     write_junit(suites, out / "junit.xml")

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 
 from widebench.errors import InputError, StepError
 from widebench.numerics.arrays import Floats, Indices
@@ -14,30 +16,39 @@ from widebench.r.session import evaluate
 from widebench.r.worker import RCrash, RError, RTimeout
 
 DECLINED = "cannot fit"  # an R error that begins so fails its fold; any other stops the run
+_CLASSIFIER_GIVES = (
+    "The R function must give classes as the integer codes that it got: alone, or as "
+    "list(classes = , probabilities = ) or list(classes = , scores = )."
+)
 _TAKES_A_FOLD = """function(source) {
   last <- eval(parse(text = source, keep.source = FALSE), new.env(parent = globalenv()))
   is.function(last) && (length(formals(last)) >= 3 || "..." %in% names(formals(last)))
 }"""
 _USES = """function(source) {
+  naming <- c("::", ":::", "library", "require", "requireNamespace", "loadNamespace")
   uses <- function(code) {
     if (!is.call(code) && !is.expression(code)) return(character())
     parts <- as.list(code)
     head <- if (is.call(code) && length(parts) > 1) deparse(parts[[1]])[1] else ""
-    own <- if (head %in% c("::", ":::", "library", "require") && !is.call(parts[[2]])) {
+    own <- if (head %in% naming && !is.call(parts[[2]])) {
       package <- as.character(parts[[2]])
-      if (nzchar(system.file(package = package))) paste(package, utils::packageVersion(package))
+      if (nzchar(system.file(package = package))) paste(package, utils::packageDescription(package)$Version)
     } else if (head == "source" && is.character(parts[[2]]) && file.exists(parts[[2]])) {
       c(tools::md5sum(parts[[2]]), uses(parse(parts[[2]], keep.source = FALSE)))
     }
     c(own, unlist(lapply(Filter(is.call, parts), uses)))
   }
-  paste(uses(parse(text = source, keep.source = FALSE)), collapse = ", ")
+  as.list(unname(c(paste("R", getRversion()), uses(parse(text = source, keep.source = FALSE)))))
 }"""
 
 
-def dependencies(source: str) -> str:
-    """The version of each package that R source names, and a hash of each file that it sources."""
-    return evaluate(_USES, source)[0]
+def dependencies(source: str) -> list[str]:
+    """R and each package that R source names, as "name version", and a hash of each file that it sources."""
+    return [str(each) for (each,) in evaluate(_USES, source)]
+
+
+def versions_behind(step: "_RFunctionStep") -> dict[str, str]:
+    return dict(each.split() for each in dependencies(step.source) if " " in each)
 
 
 def check_source(source: str, file: str) -> None:
@@ -48,6 +59,16 @@ def check_source(source: str, file: str) -> None:
         raise InputError(f"Cannot load {file} in R: {error}") from None
     if not usable:
         raise InputError(f"{file} must end with the definition of a function(X, y, X_test).")
+
+
+@contextmanager
+def _blaming_the_step() -> Iterator[None]:
+    try:
+        yield
+    except (RCrash, RTimeout):
+        raise
+    except (RError, InputError) as error:
+        raise (InputError if str(error).startswith(DECLINED) else StepError)(f"In R: {error}") from None
 
 
 class _RFunctionStep(BaseEstimator):
@@ -64,12 +85,8 @@ class _RFunctionStep(BaseEstimator):
     @contextmanager
     def _on(self, X_test: Floats) -> Iterator[Any]:
         fold = SimpleNamespace(X_train=self.rows_, y_train=self.codes_, X_test=X_test)
-        try:
+        with _blaming_the_step():
             yield RFunction(self.source).like(self, fold, self.random_state or 0)
-        except (RCrash, RTimeout):
-            raise
-        except (RError, InputError) as error:
-            raise (InputError if str(error).startswith(DECLINED) else StepError)(f"In R: {error}") from None
 
 
 class RFunctionReducer(_RFunctionStep):
@@ -89,6 +106,69 @@ class RFunctionResampler(_RFunctionStep):
 
 
 class RFunctionClassifier(ClassifierMixin, _RFunctionStep):
+    """The function gives the classes, or a list of ``classes`` and ``probabilities`` or ``scores``.
+
+    Either of those has a column per class or, for two classes, is a vector that speaks for class 1.
+    """
+
+    def fit(self, X: Floats, y: Indices) -> Self:
+        vars(self).pop("_latest", None)
+        self.classes_ = np.unique(y)
+        return super().fit(X, y)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_latest"}
+
+    def _answer(self, X: Floats | None = None) -> dict[str, Any]:
+        """One call gives classes and scores, so the latest is kept. Any call shows which parts there are."""
+        rows, answer = vars(self).get("_latest", (None, None))
+        if answer is None or not (X is None or np.array_equal(rows, X)):
+            rows = np.array(self.rows_ if X is None else X)
+            with _blaming_the_step():
+                given = evaluate(
+                    self.source, self.rows_, self.codes_, rows, random_state=self.random_state or 0
+                )
+            answer = _checked(given, len(rows), int(self.codes_.max()) + 1)
+            self._latest = rows, answer
+        return answer
+
     def predict(self, X: Floats) -> Indices:
-        with self._on(X) as called:
-            return called.predict(X)
+        return self._answer(X)["classes"]
+
+    @available_if(lambda self: "probabilities" in self._answer())
+    def predict_proba(self, X: Floats) -> Floats:
+        return self._answer(X)["probabilities"]
+
+    @available_if(lambda self: "scores" in self._answer())
+    def decision_function(self, X: Floats) -> Floats:
+        scores = self._answer(X)["scores"]
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
+def _checked(given: Any, n_rows: int, n_classes: int) -> dict[str, Any]:
+    parts = given if isinstance(given, dict) else {"classes": given}
+    if "classes" not in parts or not parts.keys() <= {"classes", "probabilities", "scores"}:
+        raise StepError(f"{_CLASSIFIER_GIVES} It gave a list of {', '.join(map(str, parts))}.")
+    try:
+        answer = {name: np.asarray(part, float) for name, part in parts.items()}
+    except (TypeError, ValueError):
+        raise StepError(_CLASSIFIER_GIVES) from None
+    classes = answer.pop("classes").ravel()
+    if not np.array_equal(classes, classes.round()):
+        raise StepError(_CLASSIFIER_GIVES)
+    for name, values in answer.items():
+        if n_classes == 2 and values.size == n_rows:
+            second = values.ravel()
+            values = np.column_stack([1 - second if name == "probabilities" else np.zeros(n_rows), second])
+        values = answer[name] = np.atleast_2d(values)
+        if values.shape != (n_rows, n_classes) or not np.isfinite(values).all():
+            raise StepError(
+                f"Its {name} must be finite, in {n_rows} rows and a column for each of {n_classes} classes."
+            )
+        if name == "probabilities" and (
+            values.min() < 0 or not np.allclose(values.sum(axis=1), 1, atol=1e-4)
+        ):
+            raise StepError(
+                "Its probabilities must be 0 or more, and add up to 1 in each row. Else call them scores."
+            )
+    return {"classes": classes.astype(np.intp), **answer}

@@ -86,11 +86,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure, saved as ``figures/<name>.svg`` and ``.pdf``."""
+    """A figure, saved as ``figures/<name>.svg`` and ``.pdf``. If ``linked`` it is not shown."""
 
     name: str
     figure: "Figure"
     caption: str
+    linked: bool = False
 
 
 Block = Text | Table | Chart
@@ -113,6 +114,11 @@ class Page:
     answer: Sequence[str]
     sections: Sequence[Section]
     warnings: Sequence[str] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        """The answer as plain text."""
+        return [*self.answer[:1], *self.warnings, *self.answer[1:]]
 
     @property
     def blocks(self) -> list[Block]:
@@ -143,12 +149,12 @@ def _words(block: Block) -> str:
     """All the text that a block shows."""
     if isinstance(block, Text):
         return block.text
+    if block.linked:
+        return block.caption
     if isinstance(block, Chart):
         from matplotlib.text import Text as Label
 
         return " ".join([block.caption, *(text.get_text() for text in block.figure.findobj(Label))])
-    if block.linked:
-        return block.caption
     shown = block.worded.head(MAX_ROWS_SHOWN)
     return " ".join([block.caption, *shown.columns, *map(str, shown.to_numpy().ravel())])
 

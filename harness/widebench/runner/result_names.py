@@ -11,7 +11,7 @@ _RANK_TABLES = " ".join(f"table{n}{m}" for n in "456" for m in ("", "_auc", "_f1
 _TABLES = {
     "bench": "bench classifiers reducers resamplers samples scaling svmrfe targets",
     "compare": "confusion failures features leaderboard out_of_fold per_class shortlist signature sizes "
-    "tasks timings top_features model",
+    "tasks timings top_features model covariates checklist",
     "parity": f"agreement comparisons equivalence full_width parity recordings scope summary verdicts "
     f"method_agreement {_ENGINES}",
     "replicate": "baseline bayes bayes_hierarchical challengers claims failures ranks routes scores table7 "

@@ -23,11 +23,11 @@ def verdict(parts: Iterable[bool | None]) -> str:
     return INCONCLUSIVE if not parts or None in parts else REPLICATED
 
 
-def claims_answer(claims: Sequence[Claim], paper: str) -> str:
-    """How many claims held, and which did not."""
+def claims_answer(claims: Sequence[Claim], paper: str, ids: bool = True) -> str:
+    """How many claims held, and which or how many did not."""
     held = sum(claim.verdict == REPLICATED for claim in claims)
     sentences = [f"{held} of the {len(claims)} claims of {paper} held in this run."]
     for outcome in (NOT_REPLICATED, INCONCLUSIVE, NOT_TESTED):
-        if ids := [claim.id for claim in claims if claim.verdict == outcome]:
-            sentences.append(f"{outcome.capitalize()}: {', '.join(ids)}.")
+        if found := [claim.id for claim in claims if claim.verdict == outcome]:
+            sentences.append(f"{outcome.capitalize()}: {', '.join(found) if ids else len(found)}.")
     return " ".join(sentences)

@@ -19,7 +19,8 @@ from widebench.r.classifier_adapters import ADAPTERS
 from widebench.report.charts import critical_difference_diagram
 from widebench.studies.published import published
 from widebench.studies.wide import design
-from widebench.studies.wide.challengers import challengers, challengers_answer
+from widebench.studies.wide.challengers import against_finalists, challengers
+from widebench.studies.wide.challengers_report import challengers_answer
 from widebench.studies.wide.results import WideResults
 
 SMALL = {"tasks": "Colon,SRBCT_1", "max_features": 40, "repeats": 1, "jobs": 1}
@@ -66,7 +67,7 @@ def computed(out):
 def test_a_new_row_changes_no_claim_and_is_all_that_is_computed(finished, sixth_classifier):
     out, before = finished
     assert before.challengers.empty
-    assert before.claims.set_index("id").loc[["W1", "W6"], "verdict"].ne("inconclusive").all()
+    assert before.claims.set_index("id").loc["W6", "verdict"] != "inconclusive"
     for named, units in (({}, 0), ({"classifiers": "kernel"}, 2 * 2)):
         after = widebench.replicate(out=out, **SMALL, **named)
         pd.testing.assert_frame_equal(after.claims, before.claims)
@@ -97,6 +98,20 @@ def test_a_new_reducer_leads_the_report_and_a_constant_guess_comes_last(finished
     assert "SelectKBest + " in (out / "report.html").read_text().partition("<nav>")[0]
     assert "SelectKBest" in (out / "figures/critical_difference.svg").read_text()
 
+    ranked, tests = (pd.read_csv(out / f"{name}.csv") for name in ("table4_challengers", "challenger_tests"))
+    assert (len(ranked), ranked["challenger"].sum(), ranked["average_rank"].mean()) == (
+        95,
+        5,
+        pytest.approx(48),
+    )
+    assert ranked["published_rank"].isna().equals(ranked["challenger"])
+    assert tests.groupby(["finalist", "metric"]).size().tolist() == [5] * 10
+    against_winner = tests.query("metric == 'mcc' and finalist == 'MMC + KNN'")
+    assert against_winner["p_worse"].tolist() == result.challengers["p_worse"].tolist()
+    by_task = pd.read_csv(out / "by_task.csv", index_col="task")
+    own = result.scores.query("reducer == 'SelectKBest' and classifier == 'rf'").groupby("task")["mcc"].mean()
+    assert by_task["SelectKBest + RF"].to_dict() == pytest.approx(own.to_dict())
+
     (guess,) = widebench.replicate(out=out, classifiers=DummyClassifier(), **SMALL).challengers.itertuples()
     assert (guess.mcc, guess.place > 45, guess.p_worse > 0.5) == (0, True, True)
 
@@ -116,7 +131,20 @@ def test_places_and_verdicts_follow_from_the_scores():
         ["below", 91, "worse"],
         ["broken", 91, "failed"],
     ]
-    assert challengers_answer(table)[2].startswith("third + KNN takes place 3 among the paper's 90 pairs")
+    assert challengers_answer(table, {})[2].startswith("third + KNN takes place 3 among the paper's 90 pairs")
+    tests = against_finalists(table[:1], WideResults(scores.assign(**dict.fromkeys(METRICS, scores["mcc"]))))
+    assert tests[["metric", "outcome"]].to_numpy().tolist() == [[metric, "better"] for metric in METRICS]
+
+
+def test_every_new_method_is_named_in_the_answer():
+    names = [f"new{number}" for number in range(9)]
+    table = pd.DataFrame({"reducer": [*names, "new0"], "classifier": [*["knn"] * 9, "own"]}).assign(
+        resample_before="none", resample_after="none", place=1, paper_pairs=90, mcc=0.5, outcome="not judged"
+    )
+    answer = " ".join(challengers_answer(table, {"own": "R 4.5.3, MASS 7.3"}))
+    assert all(f"{name} + KNN" in answer for name in names)
+    assert "new0 + own" in answer
+    assert "own ran in R 4.5.3, MASS 7.3." in answer
 
 
 def test_a_bar_joins_each_widest_run_within_the_critical_difference():

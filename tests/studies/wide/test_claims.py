@@ -20,7 +20,8 @@ FR = "reducer == 'mmc' and classifier == 'knn'"
 
 
 def as_published(before, reducer, after, classifier):
-    score = 1 - RANKS.get((reducer, classifier), 10) / 100
+    """Neighbours in the published order are further apart than the region of equivalence."""
+    score = 1 - RANKS.rank().get((reducer, classifier), 10) / 50
     resampled = -0.2 if before == "rus" else 0.02 if (before, reducer) == ("ros", "svmrfe") else -0.01
     return score + (0 if before == after == "none" else resampled)
 
@@ -66,6 +67,14 @@ def test_scores_that_obey_the_paper_replicate_it(scores):
 def test_each_claim_can_fall(scores, cells, column, value, fallen):
     scores.loc[scores.eval(cells), column] = value
     assert {id for id, verdict in verdicts(scores).items() if verdict == "not replicated"} == fallen
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_order_within_the_region_of_equivalence_decides_nothing(scores, sign):
+    scores[list(METRICS)] = 0.9 + sign * scores[list(METRICS)] / 250
+    found = verdicts(scores)
+    assert [found[id] for id in ("W1", "W2", "W3", "W4")] == ["inconclusive"] * 4
+    assert found["W6"] == "not tested"
 
 
 def test_what_ran_in_part_is_inconclusive_and_what_did_not_run_is_not_tested(scores):

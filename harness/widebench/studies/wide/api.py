@@ -9,12 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from widebench.data.readers import TableSource
+from widebench.errors import CheckFailed
 from widebench.evaluation.catalogue import Methods
+from widebench.evaluation.tables import Labels, Sources
 from widebench.runner.grid import R_TIME_LIMIT
-from widebench.runner.run import Execution, read_run
+from widebench.runner.run import Execution
+from widebench.studies.wide.benchmark import OwnTables
 from widebench.studies.wide.challengers import COLUMNS
-from widebench.studies.wide.workflow import ReplicateSettings, own_table, run_replicate, scored, scores_table
+from widebench.studies.wide.workflow import ReplicateSettings, run_replicate
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +28,7 @@ class ReplicateResult:
     challengers, claims, ranks, bayes, scores : DataFrame
         As the CSV files of these names. ``challengers`` is empty if only the paper's methods ran.
     tables : dict of DataFrame
-        Every table of the report, such as ``"table4"``.
+        Every table of the report, such as ``"table4"``, ``"sensitivity"`` or ``"method_agreement"``.
     answer : list of str
     """
 
@@ -43,10 +45,10 @@ class ReplicateResult:
 
 
 def replicate(
-    data: TableSource | None = None,
+    data: Sources | None = None,
     target: str | None = None,
     *,
-    labels: TableSource | pd.Series | None = None,
+    labels: Labels = None,
     groups: str | None = None,
     positive: str | None = None,
     tasks: str | Sequence[str] | None = None,
@@ -66,13 +68,17 @@ def replicate(
     jobs: int = -1,
     scheduler: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    with_r: bool = False,
+    seeds: int = 1,
+    reference: str | os.PathLike[str] | None = None,
 ) -> ReplicateResult:
     """Run the study of feature reduction against feature selection, with your methods or on your table.
 
     Parameters
     ----------
     data, target, labels, groups, positive : optional
-        Your own table in place of the study's tasks, as for `compare`.
+        Your own table in place of the study's tasks, as for `compare`. A folder, a list or a dict by
+        name gives several as one benchmark, with one source of ``labels`` for all or one for each.
     tasks : str or list of str, optional
         By default all 14.
     reducers, classifiers : str, estimator, list or dict, optional
@@ -99,6 +105,13 @@ def replicate(
         Results depend on the seed, never on the worker processes or on the Dask scheduler's address.
     out : path, optional
         A folder for the report, in which a run resumes. Without it, no file is left.
+    with_r : bool
+        Also run the two finalists in R, and check each port that ran against R. Raises `CheckFailed` if
+        they disagree. Without R, the answer says what was not compared.
+    seeds : int
+        Run the two finalists on the folds of this many seeds, for ``tables["sensitivity"]``.
+    reference : path, optional
+        The folder of an earlier run, from which the answer gives this one's distance.
 
     Examples
     --------
@@ -116,13 +129,18 @@ def replicate(
         table4_repeats=table4_repeats,
         time_r=time_r,
         time_mmc_up_to=time_mmc_up_to,
+        with_r=with_r,
+        seeds=seeds,
     )
-    table = own_table(data, target, labels, groups)
+    own, execution = OwnTables(data, target, labels, groups), Execution(jobs, scheduler)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
-        page = run_replicate(settings, Path(folder), Execution(jobs, scheduler), table, inputs=[data, labels])
-        scores = scores_table(scored(read_run(Path(folder))))
+        page, scores, failures = run_replicate(
+            settings, Path(folder), execution, own, None if reference is None else Path(reference)
+        )
+    if failures:
+        raise CheckFailed(" ".join(failures))
     tables = {each.name: each.data for each in page.tables}
     challengers = tables.get("challengers", pd.DataFrame(columns=COLUMNS))
     return ReplicateResult(
-        challengers, tables["claims"], tables["ranks"], tables["bayes"], scores, tables, list(page.answer)
+        challengers, tables["claims"], tables["ranks"], tables["bayes"], scores, tables, page.lines
     )

@@ -1,6 +1,7 @@
 """The wide-data study's seven claims, judged from the scores.
 
-A claim about ranks is judged on the ranks, as the paper does, and only when every rival ran.
+A claim about ranks is judged on the ranks, as the paper does, and only when every rival ran. Ranks part
+any two scores, so an order counts only if the mean MCCs differ by more than the region of equivalence.
 """
 
 from collections.abc import Iterable, Mapping
@@ -11,8 +12,9 @@ import pandas as pd
 
 from widebench.data.microarrays import TASK_NAMES
 from widebench.evaluation import bayes
+from widebench.evaluation.finalists import FR_FINALIST, FS_FINALIST
 from widebench.evaluation.metrics import METRIC_LABELS, METRICS
-from widebench.evaluation.ranks import spearman
+from widebench.evaluation.ranks import CONFIGURATION, spearman
 from widebench.methods import NONE, label
 from widebench.studies.claims import NOT_TESTED, Claim, verdict
 from widebench.studies.published import published
@@ -30,6 +32,7 @@ STATEMENTS = {
 }
 ALIKE = 0.9  # the least Spearman correlation of two rankings that are "alike"
 SECONDS = 60  # the most that "takes seconds" allows for a task
+_UNRESAMPLED = dict.fromkeys(STRATEGY, NONE)
 _NO_DIFFERENCE = ("auc", "gmean")  # as W5 has it
 
 
@@ -45,9 +48,27 @@ def _listed(words: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
+def _firm_places(ranked: pd.DataFrame, row: object) -> range:
+    """The places that a row may have, if the order of equivalent scores is open. Failed rows are last."""
+    ranks, means = ranked["average_rank"], ranked["mcc"].fillna(-2)
+    ahead = (ranks < ranks[row]) & (means > means[row] + bayes.ROPE)
+    behind = (ranks > ranks[row]) & (means < means[row] - bayes.ROPE)
+    return range(1 + ahead.sum(), 1 + len(ranks) - behind.sum())
+
+
+def _holds(places: range, claimed: int) -> bool | None:
+    return False if claimed not in places else True if len(places) == 1 else None
+
+
+def _with_mcc(ranks: pd.DataFrame, results: WideResults, **fixed: str) -> pd.DataFrame:
+    """A table of ranks with each row's mean MCC. ``fixed`` gives the stages that it has no column for."""
+    means = results.means["mcc"].mean(axis=1, skipna=False).rename("mcc")
+    return ranks.assign(**fixed).join(means, on=CONFIGURATION)
+
+
 def _place(results: WideResults, classifier: str, reducer: str, claimed: int) -> Support:
-    ranks = results.table4().set_index(PAIR)["average_rank"]
-    name = finalist_label(reducer, classifier)
+    table = _with_mcc(results.table4(), results, **_UNRESAMPLED).set_index(PAIR)
+    ranks, name = table["average_rank"], finalist_label(reducer, classifier)
     if (classifier, reducer) not in ranks.index:
         return Support([], f"{name} did not run")
     own = ranks[classifier, reducer]
@@ -58,31 +79,44 @@ def _place(results: WideResults, classifier: str, reducer: str, claimed: int) ->
         rival_classifier, rival_reducer = rivals.idxmin()
         sentence += f"; the best other pair is {finalist_label(rival_reducer, rival_classifier)}"
         sentence += f", at {rivals.min():.2f}"
-    return Support([place == claimed if complete else None], sentence)
+    if (holds := _holds(_firm_places(table, (classifier, reducer)), claimed)) is None:
+        sentence += (
+            f"; its place is open, as it does not differ from every rival by over {bayes.ROPE} in mean MCC"
+        )
+    return Support([holds if complete else None], sentence)
 
 
 def _best_reducers(results: WideResults) -> Support:
-    ours, parts, held, fallen = results.table5(), list[bool | None](), [], []
+    ours = _with_mcc(results.table5(), results, **_UNRESAMPLED)
+    parts, held, others, complete = list[bool | None](), [], [], True
     for classifier, theirs in published("wide_table5").groupby("classifier"):
         claimed = theirs.set_index("reducer")["average_rank"].idxmin()
-        ranks = ours[ours["classifier"] == classifier].set_index("reducer")["average_rank"]
-        if claimed not in ranks.index or len(ranks) < 2:
+        table = ours[ours["classifier"] == classifier].set_index("reducer")
+        complete &= len(table) == len(theirs)
+        if claimed not in table.index or len(table) < 2:
             parts.append(None)
-        elif ranks[claimed] == ranks.min():
-            parts.append(True if len(ranks) == len(theirs) else None)
+            continue
+        holds = _holds(_firm_places(table, claimed), 1)
+        parts.append(holds if len(table) == len(theirs) else None)
+        if holds:
             held.append(label(classifier))
-        else:
-            parts.append(False if len(ranks) == len(theirs) else None)
-            fallen.append(
-                f"for {label(classifier)} the best is {label(ranks.idxmin())}, at average rank "
-                f"{ranks.min():.2f} against {ranks[claimed]:.2f} for {label(claimed)}"
-            )
-    if not (held or fallen):
+            continue
+        rival = table["average_rank"].drop(claimed).idxmin()
+        others.append(
+            f"for {label(classifier)}, {_standing(label(claimed), table.loc[claimed])} is "
+            f"{'not shown to be' if holds is None else 'not'} best, against "
+            f"{_standing(label(rival), table.loc[rival])}"
+        )
+    if not (held or others):
         return Support([], "no classifier followed both its claimed reducer and another")
     clauses = [f"the claimed reducer is best for {_listed(held)}"] if held else []
     ran = f"{ours['reducer'].nunique()} of the {published('wide_table5')['reducer'].nunique()} reducers"
-    scope = [f"{ran} and {len(held) + len(fallen)} of the classifiers were ranked"] if None in parts else []
-    return Support(parts, "; ".join([*clauses, *fallen, *scope]))
+    scope = [] if complete else [f"{ran} and {len(held) + len(others)} of the classifiers were ranked"]
+    return Support(parts, "; ".join([*clauses, *others, *scope]))
+
+
+def _standing(name: str, row: pd.Series) -> str:
+    return f"{name} (average rank {row['average_rank']:.2f}, mean MCC {row['mcc']:.3f})"
 
 
 def _strategy_name(strategy: tuple[str, str]) -> str:
@@ -93,22 +127,30 @@ def _strategy_name(strategy: tuple[str, str]) -> str:
 
 
 def _resampling(results: WideResults) -> Support:
-    table, parts, clauses = results.table6(), list[bool | None](), []
-    for name, claimed in (("MMC + KNN", [(NONE, NONE)]), ("SVM-RFE + SVM-G", [("ros", NONE), (NONE, "ros")])):
-        ranks = table[table["configuration"] == name].set_index(STRATEGY)["average_rank"]
-        if len(ranks) < len(STRATEGIES):
+    ranks, parts, clauses = results.table6(), list[bool | None](), []
+    for finalist, claimed in ((FR_FINALIST, [(NONE, NONE)]), (FS_FINALIST, [("ros", NONE), (NONE, "ros")])):
+        name = finalist_label(finalist.reducer, finalist.classifier)
+        pair = {"reducer": finalist.reducer, "classifier": finalist.classifier}
+        table = _with_mcc(ranks[ranks["configuration"] == name], results, **pair).set_index(STRATEGY)
+        if len(table) < len(STRATEGIES):
             parts.append(None)
             clauses.append(f"{name} did not run with all seven strategies")
             continue
-        ends, said = {"best": (ranks.loc[claimed].idxmin(), ranks.idxmin())}, []
-        ends["worst"] = (("rus", NONE), ranks.idxmax())
-        for end, (expected, found) in ends.items():
-            parts.append(holds := ranks[expected] == ranks[found])
-            against = "" if holds else f", not {_strategy_name(expected)} ({ranks[expected]:.2f})"
-            shown = _strategy_name(expected if holds else found)
-            said.append(f"{end} with {shown} (average rank {ranks[found]:.2f}){against}")
-        clauses.append(f"{name} does {_listed(said)}")
-    return Support(parts if any(part is not None for part in parts) else [], "; ".join(clauses))
+        best, worst = table["average_rank"].loc[claimed].idxmin(), ("rus", NONE)
+        places = _firm_places(table.drop([each for each in claimed if each != best]), best)
+        # That resampling "does not help" is borne out by a tie.
+        is_best = 1 in places if finalist == FR_FINALIST else _holds(places, 1)
+        parts += [is_best, is_worst := _holds(_firm_places(table, worst), len(table))]
+        rivals = (table["average_rank"].drop(claimed).idxmin(), table["average_rank"].drop(worst).idxmax())
+        said = []
+        for end, own, rival, holds in zip(
+            ("best", "worst"), (best, worst), rivals, (is_best, is_worst), strict=True
+        ):
+            ours, theirs = (_standing(_strategy_name(each), table.loc[each]) for each in (own, rival))
+            beside = {None: f"is not shown to be {end}, against", False: f"is not {end}, against"}
+            said.append(f"{ours} is {end}" if holds else f"{ours} {beside[holds]} {theirs}")
+        clauses.append(f"for {name}, {_listed(said)}")
+    return Support(parts if len(parts) > 2 else [], "; ".join(clauses))
 
 
 def finalist_parts(tests: Mapping[str, bayes.Comparison]) -> list[bool | None]:
@@ -153,7 +195,8 @@ def _metrics_alike(results: WideResults) -> Support:
     ranks = {metric: results.table4(metric).set_index(PAIR)["average_rank"] for metric in METRICS}
     mcc = ranks.pop("mcc")
     correlations = {metric: spearman(mcc, other) for metric, other in ranks.items()}
-    if len(mcc) < 3 or np.isnan(list(correlations.values())).any():
+    means = results.paper_pairs("mcc").mean(axis=1)
+    if len(mcc) < 3 or means.max() - means.min() <= bayes.ROPE or np.isnan(list(correlations.values())).any():
         return Support([], "too few distinct pairs ran to correlate their ranks")
     complete = len(mcc) == len(published("wide_table4"))
     figures = _listed(f"{rho:.3f} for {METRIC_LABELS[metric]}" for metric, rho in correlations.items())

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from widebench.evaluation import bayes
-from widebench.evaluation.finalists import bayes_table, compare_finalists, finalist_scores
+from widebench.evaluation.finalists import bayes_table, finalist_scores
 from widebench.evaluation.hierarchical import LEAST_EFFECTIVE_DRAWS, MOST_R_HAT
 from widebench.evaluation.metrics import METRIC_LABELS, METRICS
 from widebench.evaluation.ranks import CONFIGURATION, spearman
@@ -33,20 +33,6 @@ _INFERRED = (
 PAPER = "Ramos-Pérez et al. (2024, Information 15(4), 223)"
 
 
-def caveat_answer(as_published: pd.DataFrame) -> list[str]:
-    """What becomes of the headline with MMC as published, from the finalists' cells."""
-    if (pair := finalist_scores(as_published, "mcc")).empty:
-        return []
-    test, (fs, fr) = compare_finalists(pair), pair.mean()
-    outcome = {test.first: "the paper's headline reverses", test.second: "the paper's headline stands"}
-    fate = outcome.get(test.outcome, "neither side wins")
-    return [
-        "These figures are for the reducers as the R package Rdimtools computes them, which is not as they "
-        f"were published. With the port of MMC as published, {fate}: FR's mean MCC is {fr:.3f} against "
-        f"FS's {fs:.3f}, and FS is better with probability {test.p_first:.2f}."
-    ]
-
-
 def finalist_answer(results: WideResults) -> list[str]:
     """Whether feature reduction beats feature selection, in plain words."""
     if not results.finalists:
@@ -59,19 +45,14 @@ def finalist_answer(results: WideResults) -> list[str]:
         bayes.INCONCLUSIVE: "Inconclusive",
     }
     fs, fr = finalist_scores(results.of_finalists, "mcc").mean()
-    second_opinion = ""
-    if sampled := results.hierarchical.get("mcc"):
-        second_opinion = (
-            f" The hierarchical test gives {sampled.p_second:.2f}, {sampled.p_first:.2f} and "
-            f"{sampled.p_equivalent:.2f}{'' if sampled.converged else ', but has not converged'}."
-        )
     repeats = results.of_finalists["repeat"].nunique()
     fewer = f" This rests on {repeats} of the paper's {REPEATS} repeats." if repeats < REPEATS else ""
     return [
         f"Does feature reduction (FR) beat feature selection (FS) on MCC? {answers[test.outcome]}.{fewer}",
-        f"{test.second} (FR, mean MCC {fr:.3f}) is better with probability {test.p_second:.2f}, {test.first} "
-        f"(FS, {fs:.3f}) with {test.p_first:.2f}, and they are within {bayes.ROPE} of each other with "
-        f"{test.p_equivalent:.2f}.{second_opinion} A result is called at {bayes.DECISIVE}.",
+        f"The paper's best FR pipeline, {test.second}, has a mean Matthews correlation (MCC) of {fr:.3f}, "
+        f"and its best FS pipeline, {test.first}, {fs:.3f}. FR is better with probability "
+        f"{test.p_second:.2f}, FS with {test.p_first:.2f}, and they are within {bayes.ROPE} of each other "
+        f"with {test.p_equivalent:.2f}. It takes {bayes.DECISIVE} to decide.",
     ]
 
 
@@ -91,20 +72,18 @@ def agreement_answer(results: WideResults) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def claims_section(claims: Sequence[Claim], headline: bool) -> Section:
+def claims_section(claims: Sequence[Claim]) -> Section:
     found = pd.DataFrame(claims).assign(statement=lambda table: table["id"].map(STATEMENTS))
     # Programs that read claims.csv know three verdicts, so the fourth has a column of its own there.
     saved = found.assign(result=found["verdict"]).replace({"verdict": {NOT_TESTED: INCONCLUSIVE}})
     shown = found[["id", "statement", "verdict", "evidence"]]
-    table = Table("claims", shown, "The verdict on each claim.", (), len(claims) * headline, saved=saved)
+    table = Table("claims", shown, "The verdict on each claim.", saved=saved)
     return Section("The paper's claims", [table])
 
 
-def finalists_section(results: WideResults, headline: bool = True) -> Section:
+def finalists_section(results: WideResults) -> Section:
     caption = f"FS against FR: posterior probabilities, where a difference under {bayes.ROPE} is none."
-    blocks: list[Block] = [
-        Table("bayes", bayes_table(results.finalists), caption, ["metric"], len(results.finalists) * headline)
-    ]
+    blocks: list[Block] = [Table("bayes", bayes_table(results.finalists), caption, ["metric"])]
     if sampled := results.hierarchical:
         table = bayes_table(dict(sampled)).assign(
             r_hat=[test.r_hat for test in sampled.values()],
@@ -156,7 +135,7 @@ def ranks_section(results: WideResults) -> Section:
         f"All {len(everything)} pipelines, with and without resampling, ranked together by MCC. A pipeline "
         "competes with its own resampled forms here, so its rank is worse than in Table 4."
     )
-    blocks += [*_rank_tables(results, "mcc"), Table("ranks", everything, caption, CONFIGURATION, headline=5)]
+    blocks += [*_rank_tables(results, "mcc"), Table("ranks", everything, caption, CONFIGURATION)]
     caption = "AUC without reduction, beside the same authors' figures of 2022, which used other folds."
     return Section("Ranks", [*blocks, Table("baseline", results.baseline(), caption, folded=True)])
 

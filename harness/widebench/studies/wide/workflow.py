@@ -4,55 +4,35 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import pandas as pd
-
 from widebench import r
-from widebench.data.microarrays import TASK_NAMES, available_tasks, missing_sentences
-from widebench.data.readers import Table, TableSource, read_table
-from widebench.data.readers.table import WARNING
 from widebench.data.task import Task
-from widebench.errors import CheckFailed, InputError
-from widebench.evaluation.bayes import few_tasks_notes
+from widebench.errors import InputError
 from widebench.evaluation.catalogue import Catalogue, Methods
-from widebench.evaluation.finalists import FR_FINALIST, FS_FINALIST
-from widebench.evaluation.metrics import METRICS, score_cells
+from widebench.evaluation.metrics import score_cells
 from widebench.evaluation.protocol import Configuration, Protocol, splits
 from widebench.evaluation.steps import built_in
-from widebench.evaluation.tables import check_table
 from widebench.gate.engines import first_differing_cells
-from widebench.gate.engines_report import engines_answer, engines_section
 from widebench.gate.stages import TraceUnit
-from widebench.methods import ENGINES
+from widebench.methods import ENGINES, Setup
 from widebench.names import choose
-from widebench.report.failures import failure_sentences, failures_section
-from widebench.report.page import Page, Section, Text, write_csv, write_page
-from widebench.runner.grid import (
-    CELL_KEYS,
-    R_TIME_LIMIT,
-    GridUnit,
-    cells,
-    grid_units,
-    has_enough_rows,
-    r_versions_of,
-)
+from widebench.r.function_steps import versions_behind
+from widebench.report.page import Page
+from widebench.runner.grid import R_TIME_LIMIT, GridUnit, cells, grid_units, has_enough_rows, r_versions_of
 from widebench.runner.result_names import table_names
 from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs
-from widebench.studies.claims import claims_answer
+from widebench.runner.unit import Json
 from widebench.studies.wide import design as wide
-from widebench.studies.wide import report as sections
-from widebench.studies.wide.challengers import (
-    WHOLE_PAPER,
-    challengers,
-    challengers_answer,
-    challengers_section,
-)
-from widebench.studies.wide.claims import judge, literal_times
-from widebench.studies.wide.in_r import report as r_sections
+from widebench.studies.wide import sensitivity
+from widebench.studies.wide.benchmark import Benchmark, OwnTables, load_benchmark
+from widebench.studies.wide.challengers import WHOLE_PAPER
 from widebench.studies.wide.in_r import routes, timing
-from widebench.studies.wide.in_r.results import RoutedResults, RoutedRun, audits
+from widebench.studies.wide.in_r.confirmation import confirm
+from widebench.studies.wide.publishing import FINALISTS, FURTHER, PARTINGS, Published, publish_run
+from widebench.studies.wide.reference import read_reference
+from widebench.studies.wide.report import finalist_answer
 from widebench.studies.wide.results import WideResults
 
-_AS_PUBLISHED = "the finalists, with MMC as published"
+_MORE_TO_COME = "The rest of the run follows, and does not change these figures."
 
 
 @dataclass(frozen=True)
@@ -74,35 +54,24 @@ class ReplicateSettings:
     table4_repeats: int | None = None
     time_r: bool = False
     time_mmc_up_to: int | None = None
-
-
-def own_table(
-    source: TableSource | None, target: str | None, labels: TableSource | pd.Series | None, groups: str | None
-) -> Table | None:
-    """The table that takes the place of the study's tasks, if one is named."""
-    if source is not None:
-        return read_table(source, target=target, labels=labels, groups=groups)
-    if any(each is not None for each in (target, labels, groups)):
-        raise InputError("--target, --labels and --groups describe a FILE, and none is given.")
-    return None
+    with_r: bool = False
+    seeds: int = 1
 
 
 def run_replicate(
     settings: ReplicateSettings,
     out: Path,
     execution: Execution,
-    table: Table | None = None,
-    inputs: Sequence[object] = (),
+    own: OwnTables,
+    reference: Path | None = None,
     tell: Callable[[str], None] = lambda line: None,
-) -> Page:
-    """Run the study, or resume it, and write its results into ``out``. ``tell`` hears what is read."""
-    (engine,) = choose([settings.engine], [*ENGINES, "both", routes.FAST], "engine")
-    if settings.table4_repeats is not None and (engine != routes.FAST or settings.table4_repeats < 0):
-        raise InputError("--table4-repeats is a count of 0 or more, and needs --engine r-fast.")
-    if settings.time_mmc_up_to is not None and not settings.time_r:
-        raise InputError("--time-mmc-up-to needs --time-r.")
-    (variant,) = choose([settings.variant], ["rdimtools", "textbook"], "variant")
-    protocol = Protocol(settings.seed, settings.repeats, width=settings.width, variant=variant)
+) -> Published:
+    """Run the study, or resume it, and write its results into ``out``.
+
+    ``tell`` hears what is read, and the answer as soon as the finalists have given it.
+    """
+    settings = _checked(settings)
+    protocol = Protocol(settings.seed, settings.repeats, width=settings.width, variant=settings.variant)
     catalogue, reducers, classifiers = Catalogue(), None, None
     if settings.reducers is not None:
         reducers = catalogue.add(settings.reducers, "reducer", reserved=wide.REDUCERS)
@@ -110,86 +79,115 @@ def run_replicate(
         classifiers = catalogue.add(settings.classifiers, "classifier", reserved=wide.CLASSIFIERS)
     configurations = wide.configurations(reducers, classifiers, settings.full_grid)
 
-    tasks, missing = _tasks(settings, table)
-    if settings.max_features and all(task.X.shape[1] <= settings.max_features for task in tasks):
+    benchmark = load_benchmark(own, settings.tasks, settings.positive, out)
+    if settings.max_features and all(task.X.shape[1] <= settings.max_features for task in benchmark.tasks):
         settings = replace(settings, max_features=None)  # it cuts nothing, so the run is at full width
-    tasks = [task.first_columns(settings.max_features) for task in tasks]
-    notes = [] if table is None else table.describe()
-    if table is not None and not _smote_can_run(tasks, protocol):
+    tasks, notes = [task.first_columns(settings.max_features) for task in benchmark.tasks], benchmark.notes
+    if benchmark.name and not _smote_can_run(tasks, protocol):
         configurations = [each for each in configurations if "smote" not in each]
-        notes.append(f"{WARNING}a class is too small for SMOTE, so the strategies with it are left out.")
-    for line in notes:
+        notes = [*notes, "Warning: a class is too small for SMOTE, so the strategies with it are left out."]
+    for line in [*notes, *([WHOLE_PAPER] if wide.is_challenge(reducers, classifiers) else [])]:
         tell(line)
-    if wide.is_challenge(reducers, classifiers):
-        tell(WHOLE_PAPER)
-    settings = replace(
-        settings,
-        tasks=[task.name for task in tasks],
-        reducers=list(dict.fromkeys(each.reducer for each in configurations)),
-        classifiers=list(dict.fromkeys(each.classifier for each in configurations)),
-        engine=engine,
-        variant=variant,
-    )
-    saved: dict[str, object] = {"missing": missing, "notes": notes}
-    if engine == routes.FAST:
-        units, saved["methods"], saved["sampled"] = routes.plan(
-            tasks, configurations, protocol, settings.table4_repeats, settings.time_limit, catalogue
-        )
-    else:
-        units = {
-            name: grid_units(tasks, configurations, protocol, name, settings.time_limit, catalogue)
-            for name in (ENGINES if engine == "both" else [engine])
-        }
-    as_published = _as_published(tasks, configurations, protocol)
-    timed = (
-        timing.timing_units(tasks, settings.seed, settings.time_limit, settings.time_mmc_up_to)
-        if settings.time_r
-        else []
-    )
-    protect_inputs(inputs, out, table_names("replicate"))
-    with open_run(
-        out, "replicate", asdict(settings) | {"table": table and table.name}, execution, publish
-    ) as run:
+
+    described = _described(settings, benchmark, configurations)
+    saved: Json = {"missing": benchmark.missing, "notes": notes, "data sets": benchmark.data_sets}
+    saved["reference"] = reference and read_reference(reference, described)
+    units, routed = _units(settings, tasks, configurations, protocol, catalogue)
+    has_finalists = set(routes.FINALISTS) <= set(configurations)
+    timed = []
+    if settings.time_r:
+        timed = timing.timing_units(tasks, settings.seed, settings.time_limit, settings.time_mmc_up_to)
+    protect_inputs(own.files, out, table_names("replicate"))
+    with open_run(out, "replicate", described, execution, publish_run) as run:
         run.versions.update(r_versions_of(unit for name in units for unit in units[name]))
-        run.saved.update(saved)
+        own_in_r = _own_in_r(configurations, catalogue)
+        run.versions.update(pair for versions in own_in_r.values() for pair in versions.items())
+        run.saved.update(
+            saved | routed | {"R packages": {name: _said(each) for name, each in own_in_r.items()}}
+        )
+        if has_finalists:
+            first = run.compute(
+                FINALISTS, sensitivity.finalist_units(tasks, protocol, sensitivity.SHARES), tasks
+            )
+            if settings.engine == "native":
+                tell("\n".join([*finalist_answer(WideResults(score_cells(cells(first)))), _MORE_TO_COME]))
+            run.compute(FURTHER, sensitivity.further_units(tasks, protocol, settings.seeds), tasks)
         records = {name: run.compute(name, units[name], tasks) for name in units}
-        if as_published:
-            run.compute(_AS_PUBLISHED, as_published, tasks)
+        if settings.with_r:
+            at_full_width = not (settings.max_features or benchmark.name)
+            confirm(run, tasks, configurations, protocol, catalogue, settings.time_limit, at_full_width)
         if timed:
             run.versions.update(r.r_versions())
             run.save("widths", [task.X.shape[1] for task in tasks])
             run.compute(timing.TIMINGS, timed, tasks)
-        if engine == "both":
+        if settings.engine == "both":
             differing = first_differing_cells(cells([*records["native"], *records["r"]]))
             partings = [
                 TraceUnit(row.task, protocol, Configuration(*row[:4]), row.repeat, row.fold, r.r_versions())
                 for row in differing[wide.in_the_paper(differing)].itertuples(index=False)
             ]
-            run.compute("where they part", partings, tasks)
-    if (audit := audits(records.get(routes.FAST, []))).differing:
-        raise CheckFailed(f"The port of SVM-RFE failed its audit. {audit} Report: {out / 'report.html'}")
+            run.compute(PARTINGS, partings, tasks)
     return run.published
 
 
-def _as_published(
-    tasks: Sequence[Task], configurations: Sequence[Configuration], protocol: Protocol
-) -> list[GridUnit]:
-    """The ports of both finalists, if MMC's other variant is not what this run is about already."""
-    if protocol.variant == "textbook" or not {FS_FINALIST, FR_FINALIST} <= set(configurations):
-        return []
-    textbook = replace(protocol, variant="textbook")
-    return [*grid_units(tasks, [FS_FINALIST], protocol), *grid_units(tasks, [FR_FINALIST], textbook)]
+def _checked(settings: ReplicateSettings) -> ReplicateSettings:
+    (engine,) = choose([settings.engine], [*ENGINES, "both", routes.FAST], "engine")
+    (variant,) = choose([settings.variant], sensitivity.VARIANTS, "variant")
+    if settings.table4_repeats is not None and (engine != routes.FAST or settings.table4_repeats < 0):
+        raise InputError("--table4-repeats is a count of 0 or more, and needs --engine r-fast.")
+    if settings.time_mmc_up_to is not None and not settings.time_r:
+        raise InputError("--time-mmc-up-to needs --time-r.")
+    if settings.with_r and engine != "native":
+        raise InputError(f"--with-r checks a run of the ports against R. Leave out it or --engine {engine}.")
+    if settings.with_r and variant != "rdimtools":
+        raise InputError(f"R computes only the rdimtools variant. Run {variant} without --with-r.")
+    if settings.seeds < 1:
+        raise InputError(f"seeds must be at least 1, not {settings.seeds}.")
+    return replace(settings, engine=engine, variant=variant)
 
 
-def _tasks(settings: ReplicateSettings, table: Table | None) -> tuple[list[Task], dict[str, str]]:
-    if table is None:
-        if settings.positive is not None:
-            raise InputError("--positive describes a FILE, and none is given.")
-        return available_tasks(settings.tasks, None)
-    if settings.tasks is not None:
-        raise InputError("Give either a FILE or --tasks, not both.")
-    check_table(table, settings.positive)
-    return table.binary_tasks(settings.positive), {}
+def _described(
+    settings: ReplicateSettings, benchmark: Benchmark, configurations: Sequence[Configuration]
+) -> Json:
+    """The settings of ``run.json``, with names in place of the estimators."""
+    named = replace(
+        settings,
+        tasks=[task.name for task in benchmark.tasks],
+        reducers=list(dict.fromkeys(each.reducer for each in configurations)),
+        classifiers=list(dict.fromkeys(each.classifier for each in configurations)),
+    )
+    return asdict(named) | {"table": benchmark.name}
+
+
+def _units(
+    settings: ReplicateSettings,
+    tasks: Sequence[Task],
+    configurations: Sequence[Configuration],
+    protocol: Protocol,
+    catalogue: Catalogue,
+) -> tuple[dict[str, list[GridUnit]], Json]:
+    """The grid's units by label, and what the report must know of the routes to R."""
+    routed: Json = {}
+    if settings.engine == routes.FAST:
+        units, routed["methods"], routed["sampled"] = routes.plan(
+            tasks, configurations, protocol, settings.table4_repeats, settings.time_limit, catalogue
+        )
+    else:
+        units = {
+            name: grid_units(tasks, configurations, protocol, name, settings.time_limit, catalogue)
+            for name in (ENGINES if settings.engine == "both" else [settings.engine])
+        }
+    return {label: sensitivity.sharing_one_ranking(each) for label, each in units.items()}, routed
+
+
+def _own_in_r(configurations: Sequence[Configuration], catalogue: Catalogue) -> dict[str, dict[str, str]]:
+    """The versions of R and of its packages behind each of a user's R functions."""
+    steps = dict.fromkeys(step for each in configurations for step in catalogue.pipeline(each))
+    return {step.name: versions_behind(step.make(Setup(0, 0))) for step in steps if step.own and step.in_r}
+
+
+def _said(versions: dict[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
 
 
 def _smote_can_run(tasks: Sequence[Task], protocol: Protocol) -> bool:
@@ -197,95 +195,5 @@ def _smote_can_run(tasks: Sequence[Task], protocol: Protocol) -> bool:
     return all(has_enough_rows(task, made, smote) for task in tasks for made in splits(task, protocol))
 
 
-def _scope(stored: StoredRun, scores: pd.DataFrame) -> str:
-    settings = stored.settings
-    columns = f"the first {settings['max_features']} columns" if settings["max_features"] else "every column"
-    engines = {
-        "native": "the native engine",
-        "r": "the R engine",
-        "both": "both engines (the tables are native)",
-        routes.FAST: "R by the routes of routes.csv",
-    }
-    data = settings.get("table") or f"{len(settings['tasks'])} of the {len(TASK_NAMES)} tasks"
-    scope = (
-        f"This run: {data}, {columns}, "
-        f"{settings['repeats']} × 2 folds, the {settings['variant']} variant, {engines[settings['engine']]}."
-    )
-    if (fewer := settings.get("table4_repeats")) is not None and fewer < settings["repeats"]:
-        scope += f" The ranks are of the first {fewer} × 2 folds." if fewer else " Only the finalists ran."
-    implementations = sorted(scores["implementation"].dropna().unique())
-    return f"{scope} R's SVM-RFE: {', '.join(implementations)}." if implementations else scope
-
-
-def scored(stored: StoredRun) -> pd.DataFrame:
-    if stored.settings["engine"] == routes.FAST:
-        return RoutedRun(stored).scores
-    return score_cells(cells([record for engine in ENGINES for record in stored.records(engine)]))
-
-
-def scores_table(scores: pd.DataFrame) -> pd.DataFrame:
-    return scores.filter([*CELL_KEYS, "status", *METRICS, "route", "determined"])
-
-
-def _r_times(stored: StoredRun, in_r: WideResults | None) -> tuple[pd.DataFrame | None, list[Section]]:
-    """R's times for W7: those of the R engine if it ran all three methods, or else the ladder's."""
-    estimates, shown = None, []
-    if records := stored.records(timing.TIMINGS):
-        timed = timing.timings(records)
-        estimates = timing.estimates(timed, stored.saved("widths"), 2 * stored.settings["repeats"])
-        shown = [r_sections.timings_section(timed, estimates)]
-    if in_r is not None and (literal := literal_times(in_r)).notna().all(axis=None):
-        return literal, shown
-    return estimates, shown
-
-
 def publish(stored: StoredRun, out: Path) -> Page:
-    """Write the scores, tables, figures and report of a stored run."""
-    settings, table, notes = stored.settings, stored.settings.get("table"), stored.saved("notes") or []
-    routed = RoutedRun(stored) if settings["engine"] == routes.FAST else None
-    scores = routed.scores if routed else scored(stored)
-    write_csv(scores_table(scores), out / "scores.csv")
-    by_engine = {engine: WideResults(part, bool(table)) for engine, part in scores.groupby("engine")}
-    results = RoutedResults(routed) if routed else next(iter(by_engine.values()))
-    r_times, timings_sections = _r_times(stored, by_engine.get("r"))
-    claims = judge(results, r_times, settings["max_features"], table)
-    as_published = stored.records(_AS_PUBLISHED)
-    finalists_alone = settings.get("table4_repeats") == 0
-    standings = challengers(results)
-    both = len(by_engine) > 1
-    traced = stored.records("where they part")
-    partings = {Configuration(*spec["configuration"]): result["stage"] for spec, result in traced}
-    page = Page(
-        "Feature reduction against feature selection",
-        [
-            *challengers_answer(standings),
-            *([] if finalists_alone else [claims_answer(claims, sections.PAPER)]),
-            *sections.finalist_answer(results),
-            *(few_tasks_notes(len(results.tasks)) if results.finalists or len(standings) else []),
-            *(sections.caveat_answer(score_cells(cells(as_published))) if as_published else []),
-            *(note for note in notes if note.startswith(WARNING)),
-            *sections.agreement_answer(results),
-            *([engines_answer(scores)] if both else []),
-            *([*r_sections.engines_answer(routed), *r_sections.routes_answer(routed)] if routed else []),
-            _scope(stored, scores),
-            *missing_sentences(stored.saved("missing")),
-            *failure_sentences(scores),
-        ],
-        [
-            *([challengers_section(standings, results)] if len(standings) else []),
-            sections.claims_section(claims, not (settings["max_features"] or table or finalists_alone)),
-            *([r_sections.routes_section(routed), r_sections.engines_section(routed)] if routed else []),
-            sections.ranks_section(results),
-            *([] if len(standings) else [challengers_section(standings, results)]),
-            sections.finalists_section(results, headline=not routed),
-            *([engines_section(scores, partings)] if both else []),
-            *([] if routed else [sections.times_section(by_engine)]),  # a shortcut's time is not R's
-            *timings_sections,
-            sections.other_metrics_section(results),
-            failures_section(scores),
-            sections.method_notes(scores),
-            Section("What was read", [Text(note) for note in notes]),
-        ],
-    )
-    write_page(page, out, stored.info)
-    return page
+    return publish_run(stored, out).page

@@ -94,7 +94,7 @@ def engines_section(run: RoutedRun) -> Section:
     blocks: list[Block] = []
     if len(finalists := finalists_side_by_side(run.both).replace({"engine": {"r": routes.FAST}})):
         caption = "Feature selection (FS) against feature reduction (FR) in each engine, on the same folds."
-        blocks.append(Table("engine_bayes", finalists, caption, headline=len(finalists)))
+        blocks.append(Table("engine_bayes", finalists, caption))
     ranks = _ranks(run)
     if len(ranks) > 1:
         figure = rank_scatter(ranks, "r_rank", "native_rank", "rank in R", "rank in Python")

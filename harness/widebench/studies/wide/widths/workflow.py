@@ -6,12 +6,13 @@ from pathlib import Path
 
 from widebench.data.microarrays import available_tasks, missing_sentences
 from widebench.evaluation.bayes import few_tasks_notes
-from widebench.evaluation.protocol import Protocol, splits
+from widebench.evaluation.protocol import Protocol
+from widebench.evaluation.steps import parse_width
 from widebench.report.page import Page, write_page
 from widebench.runner.run import Execution, StoredRun, open_run
+from widebench.studies.wide.sensitivity import finalist_units
 from widebench.studies.wide.widths.report import widths_page
 from widebench.studies.wide.widths.results import width_tests
-from widebench.studies.wide.widths.units import WidthUnit, parse_widths
 
 
 @dataclass(frozen=True)
@@ -27,25 +28,21 @@ class WidthsSettings:
 
 
 def run_widths(settings: WidthsSettings, out: Path, execution: Execution) -> Page:
-    widths = parse_widths(settings.keep)
+    widths = list(dict.fromkeys(map(parse_width, settings.keep.split(","))))
     tasks, missing = available_tasks(settings.tasks, settings.max_features)
     protocols = [Protocol(settings.seed + offset, settings.repeats) for offset in range(settings.seeds)]
-    units = [
-        WidthUnit(task.name, protocol, split.repeat, split.fold, widths)
-        for protocol in protocols
-        for task in tasks
-        for split in splits(task, protocol)
-    ]
+    units = [unit for protocol in protocols for unit in finalist_units(tasks, protocol, widths)]
     settings = replace(settings, tasks=[task.name for task in tasks])
     with open_run(out, "widths", asdict(settings), execution, publish) as run:
         run.save("missing", missing)
+        run.save("widths", widths)
         run.compute("folds", units, tasks)
     return run.published
 
 
 def publish(stored: StoredRun, out: Path) -> Page:
     page = widths_page(
-        width_tests(stored.records("folds")),
+        width_tests(stored.records("folds"), stored.saved("widths")),
         [*few_tasks_notes(len(stored.settings["tasks"])), *missing_sentences(stored.saved("missing"))],
     )
     write_page(page, out, stored.info)

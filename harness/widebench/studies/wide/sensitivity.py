@@ -1,0 +1,163 @@
+"""What the answer on FR against FS depends on: the folds, the data sets, the kept width and the variant."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from widebench.data.task import Task
+from widebench.evaluation import bayes
+from widebench.evaluation.catalogue import Catalogue
+from widebench.evaluation.finalists import (
+    FINALIST_NAMES,
+    FR_FINALIST,
+    FS_FINALIST,
+    compare_finalists,
+    probabilities,
+)
+from widebench.evaluation.metrics import score_cells
+from widebench.evaluation.protocol import Protocol
+from widebench.runner.grid import GridUnit, cells, grid_units
+from widebench.runner.unit import Json, Record
+from widebench.studies.wide.design import REPEATS
+
+FOLD = ["task", "repeat", "fold"]
+SHARES = ("5%", "20%", "50%", "100%")
+THE_RUN, DRAW, DATA_SET, LEFT_OUT = "this run", "draw of the folds", "data set", "data set left out"
+WIDTH, VARIANT = "kept width", "variant"
+ALL_SETS = "each data set counted once"
+VARIANTS = {"rdimtools": "MMC as R computes it", "textbook": "MMC as published"}
+COLUMNS = [
+    *("factor", "level", "tasks", "fs_mcc", "fr_mcc", "p_fs_better", "p_equivalent", "p_fr_better"),
+    *("outcome", "test", "share_of_draws_for_fr"),
+]
+_DRAWS, _SAMPLES_A_DRAW = 200, 2_000
+
+
+def keeping(width: str) -> str:
+    return f"{FS_FINALIST.reducer}@{width}"
+
+
+def sharing_one_ranking(units: Iterable[GridUnit]) -> list[GridUnit]:
+    """The same units, with the FS finalist's port split into a ranking and a cut, like its other widths."""
+    catalogue = Catalogue()
+
+    def split(unit: GridUnit) -> GridUnit:
+        cut = FS_FINALIST._replace(reducer=keeping(str(unit.protocol.width or "n")))
+        return replace(unit, pipeline=catalogue.pipeline(cut))
+
+    return [
+        split(unit) if (unit.configuration, unit.engine) == (FS_FINALIST, "native") else unit
+        for unit in units
+    ]
+
+
+def finalist_units(tasks: Sequence[Task], protocol: Protocol, widths: Sequence[str] = ()) -> list[GridUnit]:
+    """The ports of both finalists, and of FS at these further widths."""
+    others = [FS_FINALIST._replace(reducer=keeping(width)) for width in widths]
+    return sharing_one_ranking(grid_units(tasks, [FR_FINALIST, FS_FINALIST, *others], protocol))
+
+
+def further_units(tasks: Sequence[Task], protocol: Protocol, seeds: int) -> list[GridUnit]:
+    """FR in the other variant, and both finalists on the folds of the following seeds."""
+    (other,) = VARIANTS.keys() - {protocol.variant}
+    later = [replace(protocol, seed=protocol.seed + step) for step in range(1, seeds)]
+    return [
+        *grid_units(tasks, [FR_FINALIST], replace(protocol, variant=other)),
+        *(unit for each in later for unit in finalist_units(tasks, each)),
+    ]
+
+
+def scores_by_seed(records: Sequence[Record]) -> pd.DataFrame:
+    def seed_of(record: Record) -> int:
+        return int(record.spec["seed"])
+
+    parts = groupby(sorted(records, key=seed_of), seed_of)
+    return pd.concat([score_cells(cells(list(part))).assign(seed=seed) for seed, part in parts])
+
+
+def _mcc(scores: pd.DataFrame, **where: object) -> pd.Series:
+    return scores[(scores[list(where)] == pd.Series(where)).all(axis=1)].set_index(FOLD)["mcc"]
+
+
+def _row(factor: str, level: str, pair: pd.DataFrame) -> Iterator[Json]:
+    """Nothing, if a fold failed or did not run."""
+    if len(pair) > 1 and pair.notna().all(axis=None):
+        test, means = compare_finalists(pair), pair.groupby("task").mean()
+        fs, fr = means.mean()
+        start = {"factor": factor, "level": level, "tasks": len(means), "fs_mcc": fs, "fr_mcc": fr}
+        yield start | probabilities(test) | {"test": test.test}
+
+
+def _pair(fs: pd.Series, fr: pd.Series) -> pd.DataFrame:
+    return pd.concat([fs, fr], axis=1, keys=FINALIST_NAMES)
+
+
+def _by_draw(pair: pd.DataFrame, by_seed: Mapping[int, pd.DataFrame]) -> Iterator[Json]:
+    repeats = pair.groupby("repeat")
+    for repeat, part in repeats if len(repeats) > 1 else ():
+        yield from _row(DRAW, f"repeat {repeat + 1} alone", part)
+    if len(by_seed) > 1:
+        for seed, part in by_seed.items():
+            yield from _row(DRAW, f"seed {seed}", part)
+        pooled = pd.concat(
+            part.rename(index=lambda repeat, n=n: repeat + n * len(repeats), level="repeat")
+            for n, part in enumerate(by_seed.values())
+        )
+        for row in _row(DRAW, f"all {len(by_seed) * len(repeats)} repeats pooled", pooled):
+            yield row | {"share_of_draws_for_fr": _share_deciding(pooled)}
+
+
+def _share_deciding(pooled: pd.DataFrame) -> float:
+    """How often a random choice of the paper's number of repeats would decide for FR."""
+    means = pooled.groupby(["task", "repeat"]).mean()
+    fs, fr = (means[name].unstack("repeat").to_numpy() for name in FINALIST_NAMES)
+    if len(fs) < 2 or fs.shape[1] <= REPEATS:
+        return np.nan
+    random = np.random.default_rng(0)
+    draws = (random.permutation(fs.shape[1])[:REPEATS] for _ in range(_DRAWS))
+    tests = (
+        bayes.over_tasks(fs[:, draw].mean(1), fr[:, draw].mean(1), FINALIST_NAMES, draws=_SAMPLES_A_DRAW)
+        for draw in draws
+    )
+    return float(np.mean([test.outcome == test.second for test in tests]))
+
+
+def _by_data_set(pair: pd.DataFrame, data_sets: Mapping[str, str]) -> Iterator[Json]:
+    """The tasks of one data set share their samples, so only data sets are independent."""
+    named = pair.rename(index=data_sets, level="task")
+    sets, names = named.groupby(FOLD).mean(), named.index.get_level_values("task")
+    if names.nunique() < 2:
+        return
+    if names.nunique() < len(pair.index.unique("task")):
+        yield from _row(DATA_SET, ALL_SETS, sets)
+    for name, part in sets.groupby("task"):
+        yield from _row(DATA_SET, f"{name} alone", part)
+    for name in sorted(set(names)) if names.nunique() > 2 else ():
+        yield from _row(LEFT_OUT, f"without {name}", pair[names != name])
+
+
+def sensitivity(
+    pair: pd.DataFrame, records: Sequence[Record], settings: Json, data_sets: Mapping[str, str]
+) -> pd.DataFrame:
+    """A row for each test on MCC. ``pair`` has the run's own finalists, and ``records`` the others."""
+    rows = list(_row(THE_RUN, "every task and fold", pair))
+    if not (rows and records):
+        return pd.DataFrame(rows, columns=COLUMNS)
+    ports, seed, variant = scores_by_seed(records), settings["seed"], settings["variant"]
+
+    def of(seed: int, fs: str = FS_FINALIST.reducer, fr: str = variant) -> pd.DataFrame:
+        return _pair(
+            _mcc(ports, seed=seed, reducer=fs),
+            _mcc(ports, seed=seed, reducer=FR_FINALIST.reducer, variant=fr),
+        )
+
+    rows += _by_draw(pair, {each: of(each) for each in ports["seed"].unique()})
+    rows += _by_data_set(pair, data_sets)
+    for share in SHARES:
+        rows += _row(WIDTH, f"SVM-RFE keeps {share}", of(seed, fs=keeping(share)))
+    for other in VARIANTS.keys() - {variant}:
+        rows += _row(VARIANT, VARIANTS[other], of(seed, fr=other))
+    return pd.DataFrame(rows, columns=COLUMNS)
