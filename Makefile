@@ -2,11 +2,13 @@ BIN := .conda/bin
 ENV := .conda/.built
 WIDEBENCH := $(BIN)/widebench
 FILL_TABLES := $(BIN)/python docs/fill_tables.py
-HAS_R := $(BIN)/python -c 'from widebench import r; r.r_versions()' 2>/dev/null
+ON_FURTHER_DATA := --reducers none,mmc,svmrfe,fscore --classifiers knn,svmg,ridge
+OF_FURTHER_DATA := bayes.csv bayes_hierarchical.csv by_task.csv challengers.csv ranks.csv sensitivity.csv
 CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pca,fscore@20%+pca
 LINEAR := docs/linear_challengers.py:Ridge,docs/linear_challengers.py:LinearSVM,docs/linear_challengers.py:SparseLogistic
+start_from_replicate = mkdir -p $1 && cp -n results/replicate/store.sqlite $1/ 2>/dev/null || true
 
-.PHONY: env replicate replicate-r challengers compare compare-baselines compare-simulation compare-speed textbook widths swarm swarm-wide bench parity parity-full false-alarms recordings test examples pairs lint package
+.PHONY: env replicate reference quick everything replicate-r challengers compare compare-baselines compare-simulation compare-speed textbook widths swarm swarm-wide bench parity parity-full false-alarms recordings test examples pairs lint package
 
 env: $(ENV)
 
@@ -15,15 +17,19 @@ $(ENV): r_env/environment.yml $(wildcard harness/widebench/r/recipe/*) r_env/bui
 	touch $@
 
 replicate: $(ENV)
-	$(WIDEBENCH) replicate --out results/replicate
-	@if $(HAS_R); then \
-	  set -ex; \
-	  $(WIDEBENCH) replicate --engine r-fast --repeats 1 --table4-repeats 0 --out runs/finalists-in-r; \
-	  $(WIDEBENCH) parity --out results/parity; \
-	  $(FILL_TABLES); \
-	else \
-	  echo "R cannot run here, so the engines were not compared. See: $(WIDEBENCH) doctor"; \
-	fi
+	@$(WIDEBENCH) replicate --with-r --reference results/reference --out results/replicate
+
+# The one target that changes results/reference. It starts from the store of `make replicate`, if there is one.
+reference: $(ENV)
+	$(call start_from_replicate,runs/reference)
+	$(WIDEBENCH) replicate --with-r --seeds 5 --out runs/reference
+	$(BIN)/python -m widebench.data.further runs/further-data
+	$(WIDEBENCH) replicate runs/further-data --target class $(ON_FURTHER_DATA) --out runs/further
+	rm -rf results/reference
+	mkdir -p results/reference/further
+	cd runs/reference && cp -r report.html run.json *.csv figures $(CURDIR)/results/reference/
+	cd runs/further && cp run.json $(OF_FURTHER_DATA) $(CURDIR)/results/reference/further/
+	$(FILL_TABLES)
 
 replicate-r: $(ENV)
 	$(WIDEBENCH) replicate --engine r-fast --table4-repeats 1 --time-r --out results/replicate-r
@@ -43,7 +49,10 @@ compare-speed: $(ENV)
 textbook: $(ENV)
 	$(WIDEBENCH) replicate --variant textbook --out results/textbook
 
-widths parity bench: $(ENV)
+widths parity: $(ENV)
+	$(WIDEBENCH) $@ --out results/$@
+
+bench: $(ENV)
 	$(WIDEBENCH) $@ --out results/$@
 	$(FILL_TABLES)
 
@@ -51,11 +60,8 @@ swarm: $(ENV)
 	$(WIDEBENCH) swarm --runs 2 --out results/swarm
 	$(FILL_TABLES)
 
-# Starts from the store of `make replicate`, if there is one.
 challengers: $(ENV)
-	mkdir -p runs/challengers results/challengers
-	test -e runs/challengers/store.sqlite -o ! -e results/replicate/store.sqlite \
-	  || cp results/replicate/store.sqlite runs/challengers/
+	$(call start_from_replicate,runs/challengers)
 	$(WIDEBENCH) replicate --reducers $(CHAINS) --out runs/challengers
 	cp runs/challengers/challengers.csv results/challengers/chains.csv
 	cp runs/challengers/run.json results/challengers/chains.json
@@ -79,6 +85,12 @@ recordings: $(ENV)
 
 test: $(ENV)
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+quick: $(ENV)
+	.ci/quick
+
+everything:
+	.ci/run --everything
 
 examples: $(ENV)
 	$(BIN)/pytest examples --r-mode replay

@@ -19,13 +19,26 @@ SAVED = Path(__file__).with_name("saved_by_0.2.0")
 
 @pytest.fixture(scope="module")
 def table():
-    return widebench.replicate(tasks=TASKS, seeds=2, **SMALL).tables["sensitivity"].set_index("level")
+    return widebench.replicate(tasks=TASKS, **SMALL).tables["sensitivity"].set_index("level")
+
+
+def test_further_seeds_are_drawn_and_pooled(table):
+    both, second = (
+        widebench.replicate(tasks=TASKS, **SMALL, **given).tables["sensitivity"].set_index("level")
+        for given in ({"seeds": 2}, {"seed": 1})
+    )
+    own = "every task and fold"
+    assert both.loc[["seed 0", "seed 1"], "p_fr_better"].tolist() == [
+        each.loc[own, "p_fr_better"] for each in (table, second)
+    ]
+    for level, alone in (("all seeds pooled", own), ("SVM-RFE keeps 5%",) * 2, ("without Lung",) * 2):
+        assert both.loc[level, "fs_mcc"] == pytest.approx((table["fs_mcc"] + second["fs_mcc"])[alone] / 2)
+        assert both.loc[level, "repeats"] == 4
 
 
 @pytest.mark.parametrize(
     ("level", "changed"),
     [
-        ("seed 1", {"seed": 1}),
         ("without SRBCT", {"tasks": "Colon,Lung_4"}),
         ("MMC as published", {"variant": "textbook"}),
     ],
@@ -40,7 +53,7 @@ def test_a_row_is_the_run_with_that_setting(table, level, changed):
 def test_every_factor_is_there_and_the_widths_share_one_ranking(table, monkeypatch):
     assert table.groupby("factor").size().to_dict() == {
         "this run": 1,
-        "draw of the folds": 2 + 2 + 1,
+        "draw of the folds": 2,
         "data set": 1 + 3,
         "data set left out": 3,
         "kept width": 4,

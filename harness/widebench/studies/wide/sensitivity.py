@@ -27,11 +27,11 @@ FOLD = ["task", "repeat", "fold"]
 SHARES = ("5%", "20%", "50%", "100%")
 THE_RUN, DRAW, DATA_SET, LEFT_OUT = "this run", "draw of the folds", "data set", "data set left out"
 WIDTH, VARIANT = "kept width", "variant"
-ALL_SETS = "each data set counted once"
+ALL_SETS, POOLED = "each data set counted once", "all seeds pooled"
 VARIANTS = {"rdimtools": "MMC as R computes it", "textbook": "MMC as published"}
 COLUMNS = [
     *("factor", "level", "tasks", "fs_mcc", "fr_mcc", "p_fs_better", "p_equivalent", "p_fr_better"),
-    *("outcome", "test", "share_of_draws_for_fr"),
+    *("outcome", "test", "repeats", "share_of_draws_for_fr"),
 ]
 _DRAWS, _SAMPLES_A_DRAW = 200, 2_000
 
@@ -61,12 +61,12 @@ def finalist_units(tasks: Sequence[Task], protocol: Protocol, widths: Sequence[s
 
 
 def further_units(tasks: Sequence[Task], protocol: Protocol, seeds: int) -> list[GridUnit]:
-    """FR in the other variant, and both finalists on the folds of the following seeds."""
+    """FR in the other variant, and everything again on the folds of the following seeds."""
     (other,) = VARIANTS.keys() - {protocol.variant}
-    later = [replace(protocol, seed=protocol.seed + step) for step in range(1, seeds)]
+    seeded = [replace(protocol, seed=protocol.seed + step) for step in range(seeds)]
     return [
-        *grid_units(tasks, [FR_FINALIST], replace(protocol, variant=other)),
-        *(unit for each in later for unit in finalist_units(tasks, each)),
+        *(unit for each in seeded for unit in grid_units(tasks, [FR_FINALIST], replace(each, variant=other))),
+        *(unit for each in seeded[1:] for unit in finalist_units(tasks, each, SHARES)),
     ]
 
 
@@ -88,25 +88,17 @@ def _row(factor: str, level: str, pair: pd.DataFrame) -> Iterator[Json]:
         test, means = compare_finalists(pair), pair.groupby("task").mean()
         fs, fr = means.mean()
         start = {"factor": factor, "level": level, "tasks": len(means), "fs_mcc": fs, "fr_mcc": fr}
-        yield start | probabilities(test) | {"test": test.test}
+        yield start | probabilities(test) | {"test": test.test, "repeats": len(pair.index.unique("repeat"))}
 
 
-def _pair(fs: pd.Series, fr: pd.Series) -> pd.DataFrame:
-    return pd.concat([fs, fr], axis=1, keys=FINALIST_NAMES)
-
-
-def _by_draw(pair: pd.DataFrame, by_seed: Mapping[int, pd.DataFrame]) -> Iterator[Json]:
+def _by_draw(pair: pd.DataFrame, pooled: pd.DataFrame, first_seed: int) -> Iterator[Json]:
     repeats = pair.groupby("repeat")
     for repeat, part in repeats if len(repeats) > 1 else ():
         yield from _row(DRAW, f"repeat {repeat + 1} alone", part)
-    if len(by_seed) > 1:
-        for seed, part in by_seed.items():
-            yield from _row(DRAW, f"seed {seed}", part)
-        pooled = pd.concat(
-            part.rename(index=lambda repeat, n=n: repeat + n * len(repeats), level="repeat")
-            for n, part in enumerate(by_seed.values())
-        )
-        for row in _row(DRAW, f"all {len(by_seed) * len(repeats)} repeats pooled", pooled):
+    if len(pooled) > len(pair):
+        for step, part in pooled.groupby(pooled.index.get_level_values("repeat") // len(repeats)):
+            yield from _row(DRAW, f"seed {first_seed + step}", part)
+        for row in _row(DRAW, POOLED, pooled):
             yield row | {"share_of_draws_for_fr": _share_deciding(pooled)}
 
 
@@ -142,22 +134,25 @@ def _by_data_set(pair: pd.DataFrame, data_sets: Mapping[str, str]) -> Iterator[J
 def sensitivity(
     pair: pd.DataFrame, records: Sequence[Record], settings: Json, data_sets: Mapping[str, str]
 ) -> pd.DataFrame:
-    """A row for each test on MCC. ``pair`` has the run's own finalists, and ``records`` the others."""
+    """A row for each test on MCC. ``pair`` has the run's own finalists, and ``records`` the others.
+
+    If further seeds ran, the tests by data set, width and variant pool the repeats of all.
+    """
     rows = list(_row(THE_RUN, "every task and fold", pair))
     if not (rows and records):
         return pd.DataFrame(rows, columns=COLUMNS)
     ports, seed, variant = scores_by_seed(records), settings["seed"], settings["variant"]
+    ports["repeat"] += (ports["seed"] - seed) * settings["repeats"]
 
-    def of(seed: int, fs: str = FS_FINALIST.reducer, fr: str = variant) -> pd.DataFrame:
-        return _pair(
-            _mcc(ports, seed=seed, reducer=fs),
-            _mcc(ports, seed=seed, reducer=FR_FINALIST.reducer, variant=fr),
-        )
+    def of(fs: str = FS_FINALIST.reducer, fr: str = variant) -> pd.DataFrame:
+        sides = [_mcc(ports, reducer=fs), _mcc(ports, reducer=FR_FINALIST.reducer, variant=fr)]
+        return pd.concat(sides, axis=1, keys=FINALIST_NAMES)
 
-    rows += _by_draw(pair, {each: of(each) for each in ports["seed"].unique()})
-    rows += _by_data_set(pair, data_sets)
+    pooled = of() if ports["seed"].nunique() > 1 else pair
+    rows += _by_draw(pair, pooled, seed)
+    rows += _by_data_set(pooled, data_sets)
     for share in SHARES:
-        rows += _row(WIDTH, f"SVM-RFE keeps {share}", of(seed, fs=keeping(share)))
+        rows += _row(WIDTH, f"SVM-RFE keeps {share}", of(fs=keeping(share)))
     for other in VARIANTS.keys() - {variant}:
-        rows += _row(VARIANT, VARIANTS[other], of(seed, fr=other))
+        rows += _row(VARIANT, VARIANTS[other], of(fr=other))
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -27,25 +27,25 @@ def _range(rows: pd.DataFrame) -> str:
 
 
 def sensitivity_answer(table: pd.DataFrame) -> list[str]:
-    of = dict(list(table.groupby("factor")))
-    clauses = []
-    if len(rows := table[table["level"].str.startswith("repeat ")]):
-        clauses.append(f"{_range(rows)} on one draw of the folds")
-    for row in table[table["level"].str.endswith(" pooled")].itertuples():
-        clauses.append(f"{row.p_fr_better:.2f} on {row.level}")
-    for row in table[table["level"] == factors.ALL_SETS].itertuples():
-        clauses.append(f"{row.p_fr_better:.2f} over the {row.tasks} data sets")
-    if factors.LEFT_OUT in of:
-        clauses.append(f"{_range(of[factors.LEFT_OUT])} with one data set left out")
-    if factors.WIDTH in of:
-        clauses.append(f"{_range(of[factors.WIDTH])} if SVM-RFE keeps 5% to 100% of the columns")
-    sentences = [f"What that depends on: the probability for FR is {'; '.join(clauses)}."] if clauses else []
-    for row in table[table["factor"] == factors.VARIANT].itertuples():
+    """The ranges of the probability for FR, and what the other variant makes of it."""
+    factor, level = table["factor"], table["level"]
+    ranges = {
+        "on a single draw of the folds": level.str.startswith("repeat "),
+        "over the data sets, each counted once": level == factors.ALL_SETS,
+        "with one data set left out": factor == factors.LEFT_OUT,
+        "if SVM-RFE keeps 5% to 100% of the columns": factor == factors.WIDTH,
+    }
+    first, *others = (f"{_range(table[rows])} {when}" if rows.any() else "" for when, rows in ranges.items())
+    pooled = [
+        f"{row.p_fr_better:.2f} on all {row.repeats} repeats, and on those"
+        for row in table[level == factors.POOLED].itertuples()
+    ]
+    clauses = [first, " ".join([*pooled, "; ".join(filter(None, others))]).strip()]
+    said = "; ".join(filter(None, clauses))
+    sentences = [f"What that depends on: the probability for FR is {said}."] if said else []
+    for row in table[factor == factors.VARIANT].itertuples():
         fate = _CALLED.get(row.outcome, "neither side wins")
-        sentences.append(
-            f"With the port of {row.level}, which differs from this run's, {fate}: FR's mean MCC is "
-            f"{row.fr_mcc:.3f}."
-        )
+        sentences.append(f"With the port of {row.level}, FR's mean MCC is {row.fr_mcc:.3f}, and {fate}.")
     return [" ".join(sentences)] if sentences else []
 
 
@@ -85,6 +85,8 @@ def sensitivity_section(table: pd.DataFrame) -> Section:
             f"probability that FR is better, which would decide at the mark of {bayes.DECISIVE}. The tasks "
             "of one data set share their samples, so only data sets are independent."
         )
+        if (table["level"] == factors.POOLED).any():
+            caption += " The rows by data set, width and variant pool the repeats of all seeds."
         for row in table.dropna(subset="share_of_draws_for_fr").itertuples():
             caption += (
                 f" Of random draws of {factors.REPEATS} of the pooled repeats, "
