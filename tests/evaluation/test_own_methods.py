@@ -181,7 +181,7 @@ def test_an_r_key_follows_sourced_files_and_packages():
         Path("keep.R").write_text(f"keep <- 1:{count}")
         keys.add(own_step("mine.R", "classifier").key)
     assert len(keys) == 2
-    assert f"e1071 {r_versions()['e1071'].replace('-', '.')}" in dependencies(source)
+    assert f"e1071 {r_versions()['e1071']}" in dependencies(source)
 
 
 @pytest.mark.parametrize(
