@@ -30,7 +30,7 @@ def test_one_answer_in_one_report(cli, tmp_path, gate_of_knn_alone):
     assert run.returncode == 0, run.stderr
     early, _, screen = run.stdout.partition("\n\n")
     assert early.splitlines()[0] == screen.splitlines()[0]
-    assert "R confirms this answer: on all 4 folds, none of the two pipelines' 145 predictions" in screen
+    assert "R confirms this answer: on all 4 folds, none of the two pipelines' 290 predictions" in screen
     assert "1 of 1 ports agree with R." in screen
     assert (screen.count("beat feature selection"), re.findall(r"\bW\d\b", screen)) == (1, [])
     assert screen.endswith(f"Report: {tmp_path / 'report.html'}\n")
