@@ -29,5 +29,9 @@ class NoiseWarning(UserWarning):
     """A method whose output on this input is decided by rounding error."""
 
 
+class ParityWarning(UserWarning):
+    """What a parity test that does not fail has to say, such as that R is not the recorded version."""
+
+
 class StepError(RuntimeError):
     """A fault in the code of a pipeline's step. It stops the run, and no result is kept for it."""

@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 
 from widebench.data.task import Task
+from widebench.gate.agreement import Agreement
 from widebench.gate.evidence import Design, collect
 from widebench.gate.false_alarms import ROUNDING, SAMPLING, STRAYS, chances, false_alarms
 from widebench.gate.outputs import Output
 from widebench.gate.subjects import SUBJECTS, Criterion, Subject
 from widebench.gate.verdicts import judge
-from widebench.parity.rules import Agreement, Rule
+from widebench.parity.rules import Rule
 
 EXACT = Agreement(Rule.IDENTICAL, 1e-8, "")
 

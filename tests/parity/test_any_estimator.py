@@ -1,4 +1,4 @@
-"""check_port beyond the gate's own kinds: any estimator, output, folds and data."""
+"""check_port against an R function: any estimator, output, folds and data."""
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from widebench import reduction
+from widebench.data.task import Task
 from widebench.errors import InputError
+from widebench.evaluation.protocol import Protocol, split
 from widebench.parity import assert_parity, check_port
+from widebench.parity.estimators.halves import halves
 
 pytestmark = pytest.mark.r
 
@@ -82,7 +85,21 @@ def test_a_classifier_s_scores_are_compared_or_the_note_says_how():
         "transform",
         *[(15, 2)] * 2,
     )
-    assert 'output="transform"' in check_port(LinearDiscriminantAnalysis(), SCORES, X, CLASSES).note
+    shares = "function(X, y, X_test) predict(MASS::lda(X, y), X_test)$posterior"
+    assert '"predict_proba"' in check_port(LinearDiscriminantAnalysis(), shares, X, CLASSES).note
+
+
+@pytest.mark.parametrize("rows", [5, 64, 70_000])
+def test_the_folds_are_those_of_the_studies(rows):
+    task = Task("", np.empty((rows, 0)), np.arange(rows) % 3)
+    for number, (train, test) in zip(range(3), halves(task.y, rows), strict=False):
+        wanted = split(task, Protocol(rows), *divmod(number, 2))
+        assert (train.tolist(), test.tolist()) == (wanted.train.tolist(), wanted.test.tolist())
+
+
+def test_a_function_that_refuses_a_data_frame_gets_a_matrix():
+    halved = "function(X, y, X_test) list(train = X %*% diag(4) / 2, test = X_test %*% diag(4) / 2)"
+    assert_parity(FunctionTransformer(lambda X: X / 2), halved, pd.DataFrame(X), CLASSES, folds=1)
 
 
 def test_own_folds():
@@ -103,7 +120,7 @@ def test_a_table_with_factors_arrives_as_a_data_frame():
     assert_parity(make_pipeline(coding, LinearRegression()), original, table, pd.Series(Y), folds=KFold(3))
 
 
-def test_the_gate_says_where_and_why_and_passes_named_arguments():
+def test_a_failure_says_where_and_why_and_passes_named_arguments():
     original = """function(X, y, X_test, by) {
       spread <- apply(X, 2, sd) * by
       list(train = scale(X, TRUE, spread), test = scale(X_test, colMeans(X), spread))
@@ -158,7 +175,7 @@ UNCHANGED = "function(X, y, X_test) list(train = X, test = X_test)"
 
 
 @pytest.mark.parametrize("tolerance", [np.nan, -1, "1e-8"])
-def test_the_gate_refuses_what_is_no_tolerance(tolerance):
+def test_what_is_no_tolerance_is_refused(tolerance):
     with pytest.raises(InputError, match="A tolerance is a finite number"):
         check_port(StandardScaler(), UNCHANGED, X, CLASSES, tolerance=tolerance)
 

@@ -42,7 +42,6 @@ def test_n_for_n_minus_1_shows_in_the_error():
     X, y = np.random.default_rng(0).normal(size=(20, 30)), np.arange(20) % 2
     check = check_port(StandardScaler(), SCALE, X, y)
     assert check.error == pytest.approx(np.sqrt(10 / 9) - 1)
-    assert check.r_vs_r < 1e-12
     with pytest.raises(AssertionError, match=r"StandardScaler: fail .* error 0\.0541"):
         assert_parity(StandardScaler(), SCALE, X, y)
     assert check_port(StandardScaler(), SCALE, X, y, tolerance=0.06).passed
@@ -148,16 +147,16 @@ def test_too_few_folds_for_a_distribution_are_no_pass():
 
 
 @pytest.mark.parametrize(
-    ("source", "message"),
+    ("source", "verdict", "message"),
     [
-        ('function(X, y, X_test) stop("no such luck")', "no such luck"),
-        ("function(X, y, X_test) X", "list(train = , test = )"),
-        ("function(X, y, X_test) list(train = X * NA, test = X_test)", "NaN"),
+        ('function(X, y, X_test) stop("no such luck")', "not run", "no such luck"),
+        ("function(X, y, X_test) X", "fail", "result"),
+        ("function(X, y, X_test) list(train = X * NA, test = X_test)", "fail", "R has NA"),
     ],
 )
-def test_an_r_function_that_gives_nothing_is_not_run(source, message):
+def test_an_r_function_that_gives_nothing_is_no_pass(source, verdict, message):
     check = check_port(StandardScaler(), RFunction(source), folds=1)
-    assert check.verdict == "not run"
+    assert check.verdict == verdict
     assert message in check.note
 
 

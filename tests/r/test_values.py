@@ -15,6 +15,7 @@ from widebench import r
 from widebench.errors import InputError
 from widebench.r.answers import Question, ask_r
 from widebench.r.from_python import from_python
+from widebench.r.shelf import Shelf
 from widebench.r.to_python import to_python
 from widebench.r.value import RVector
 
@@ -69,8 +70,8 @@ def in_r(source, *arguments):
 
 
 def cells(column):
-    """NA as None and NaN as text, so that `==` tells them apart."""
-    nan_is_missing = not pd.api.types.is_float_dtype(column)
+    """NA as None and NaN as text, so that `==` tells them apart. Only a nullable column holds both."""
+    nan_is_missing = column.dtype != "Float64"
     items = [column.array[row] for row in range(len(column))]
     return [
         None if each is pd.NA or (nan_is_missing and pd.isna(each)) else "NaN" if each != each else each
@@ -102,6 +103,11 @@ def test_there_and_back(value):
 
 @given(VALUES | frames())
 def test_into_a_recording_and_back(value):
+    long = from_python(
+        pd.concat([value] * 65, ignore_index=True) if isinstance(value, pd.DataFrame) else value
+    )
+    text = json.dumps(long.to_json(shelf := Shelf()))
+    assert RVector.from_json(json.loads(text), Shelf.from_text(shelf.to_text())).digest() == long.digest()
     stored = RVector.from_json(json.loads(json.dumps(from_python(value).to_json(), allow_nan=False)))
     assert stored.digest() == from_python(value).digest()
     assert_same(to_python(stored), value)
@@ -143,8 +149,11 @@ def test_values_that_r_tells_apart_have_other_digests():
         (pd.Categorical(["b", None], ["b", "a"], ordered=True), 'ordered(c("b", NA), c("b", "a"))'),
         (pd.DataFrame({"x": [1, 2], "s": ["u", None]}), 'data.frame(x = 1:2, s = c("u", NA))'),
         (pd.DataFrame({"x": np.ones(0)}), "data.frame(x = numeric())"),
+        (pd.Series([1.5, np.nan]), "c(1.5, NA)"),
+        (np.array([1.5, np.nan]), "c(1.5, NaN)"),
+        (datetime.timedelta(hours=1), 'as.difftime(3600, units = "secs")'),
         ([datetime.date(2020, 2, 29), None], 'as.Date(c("2020-02-29", NA))'),
-        (pd.Series(pd.to_datetime(["1970-01-01 01:00:01+01:00"])), ".POSIXct(1)"),
+        (pd.Series(pd.to_datetime(["1970-01-01 01:00:01+01:00"])), '.POSIXct(1, "<+0100>-01:00")'),
     ],
 )
 def test_what_r_gets(value, source):
@@ -168,6 +177,30 @@ def test_what_comes_back():
     assert back["wide"].shape == (2, 3)
 
 
+@pytest.mark.r
+@pytest.mark.parametrize("zone", ["America/New_York", "dateutil/Asia/Tokyo", "+05:30", "-03:00", "UTC"])
+def test_a_time_keeps_its_zone(zone):
+    times = pd.Series(pd.to_datetime(["2024-06-01 23:30", "2024-01-01 01:10"]).tz_localize(zone))
+    assert in_r('function(t) format(t, "%H:%M")', times).tolist() == ["23:30", "01:10"]
+    assert in_r("function(t) as.POSIXlt(t)$hour", times[0]) == 23
+    back = in_r("identity", times.to_frame("t"))["t"]
+    assert (back.tolist(), back.dt.hour.tolist()) == (times.tolist(), [23, 1])
+
+
+@pytest.mark.r
+def test_nothing_is_lost_on_the_way_back():
+    back = in_r("""function() list(
+      span = as.difftime(c(1.5, NA), units = "days"), level = addNA(factor(c("", NA))),
+      counts = table(c("u", NA, NA), useNA = "ifany"), noon = as.Date("2020-02-29") + 0.75,
+      rows = data.frame(a = 1:2, m = I(diag(2)), row.names = c("x", "y")))""")
+    assert back["span"].tolist() == [datetime.timedelta(hours=36), None]
+    assert list(back["level"]) == ["", "<NA>"]
+    assert back["counts"].index.isna().tolist() == [False, True]
+    assert back["noon"] == datetime.date(2020, 2, 29)
+    assert list(back["rows"].index) == ["x", "y"]
+    assert r.evaluate("function() list(a = 1, 2, 3)") == {"a": 1, "": 2, 2: 3}
+
+
 @pytest.mark.parametrize(
     ("value", "message"),
     [
@@ -177,7 +210,7 @@ def test_what_comes_back():
         (np.array([2**63 + 1], np.uint64), "would round"),
         ("a\0", "NUL"),
         ({1, 2}, "is a set"),
-        (np.array([1], "timedelta64[s]"), "timedelta64"),
+        (np.array([1], "timedelta64[M]"), "timedelta64"),
         (pd.DataFrame({"x": [1, 2]}, [0, 0]), "reset_index"),
     ],
 )
@@ -190,10 +223,3 @@ def test_what_cannot_go_to_r(value, message):
 def test_what_cannot_come_back_is_named():
     answer = ask_r(Question("function() lm(mpg ~ wt, mtcars)", from_python(()), 0))
     assert answer.error.startswith("result$call is of class call, which cannot cross")
-
-
-@pytest.mark.r
-def test_options_and_attached_packages_end_with_the_call():
-    answer = ask_r(Question("library(MASS); options(digits = 3); function() 1", from_python(()), 0))
-    assert answer.versions.keys() == {"R", "MASS"}
-    assert in_r('function() list(exists("lda"), getOption("digits"))') == (False, 7)

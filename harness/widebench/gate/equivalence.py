@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from widebench.evaluation.bayes import Comparison, few_tasks_warning, over_tasks, within_task
+from widebench.gate.agreement import aligned, difference
 from widebench.gate.evidence import Evidence, Outputs
 from widebench.gate.outputs import Output
 from widebench.gate.subjects import Subject
 from widebench.gate.units import predictions
 from widebench.parity.check import FAIL, Check
-from widebench.parity.rules import Rerun, aligned, difference
+from widebench.parity.rules import Rerun
 from widebench.report.words import method_name
 
 ALL_CLASSIFIERS = "mean"

@@ -10,11 +10,12 @@ import pandas as pd
 
 from widebench.data.task import Task
 from widebench.evaluation.metrics import score
+from widebench.gate.agreement import difference
 from widebench.gate.outputs import Output
 from widebench.gate.subjects import Criterion, Subject
 from widebench.gate.trials import Prepared, Trial, prepare, truth
 from widebench.numerics.arrays import Indices
-from widebench.parity.rules import Rerun, difference
+from widebench.parity.rules import Rerun
 
 FOLDS = 6
 NOISE_FOLDS = 30

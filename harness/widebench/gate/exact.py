@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from widebench.gate import laws
+from widebench.gate.agreement import ROUNDING_RANGE, Agreement, Difference, constant_like, difference
 from widebench.gate.evidence import Evidence
 from widebench.gate.trials import Trial
 from widebench.parity.check import FAIL, PASS, Check
-from widebench.parity.rules import ROUNDING_RANGE, Agreement, Difference, Rule, constant_like, difference
+from widebench.parity.rules import Rule
 
 
 def fold_by_fold(check: Check, agreement: Agreement, evidence: Evidence, trials: list[Trial]) -> Check:

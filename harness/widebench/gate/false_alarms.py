@@ -22,11 +22,12 @@ import pandas as pd
 from scipy import stats
 
 from widebench.data.microarrays import BUNDLED_TASK_NAMES
+from widebench.gate.agreement import ROUNDING_RANGE, Agreement
 from widebench.gate.evidence import FOLDS
 from widebench.gate.subjects import SUBJECTS
 from widebench.gate.workflow import Settings, run_parity
 from widebench.parity.check import PASS
-from widebench.parity.rules import ROUNDING_RANGE, Agreement, Rule
+from widebench.parity.rules import Rule
 from widebench.runner.run import Execution
 
 SEEDS = range(1, 21)

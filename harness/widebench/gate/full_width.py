@@ -17,12 +17,14 @@ from widebench.data.microarrays import load_task
 from widebench.data.task import Task
 from widebench.evaluation.protocol import Protocol, split
 from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
+from widebench.gate.agreement import ROUNDING_RANGE, Agreement, difference
 from widebench.gate.outputs import Output, observe
 from widebench.gate.subjects import STAGES, SUBJECTS, Subject
 from widebench.gate.units import source_digest
 from widebench.methods import METHODS
 from widebench.parity.check import FAIL, PASS, Check
-from widebench.parity.rules import ROUNDING_RANGE, Agreement, Rule, column_errors, difference
+from widebench.parity.comparator.measures import column_errors
+from widebench.parity.rules import Rule
 from widebench.r.audit import Audited
 from widebench.r.rotation import Rotated
 from widebench.r.shortcuts import shortcut

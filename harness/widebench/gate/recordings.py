@@ -1,72 +1,110 @@
-"""R's outputs, recorded so that the ports can be checked where there is no R."""
+"""R's side of the gate's trials as recorded answers, in the format that every other recording has."""
 
 import json
 import lzma
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from widebench.errors import InputError
 from widebench.gate.evidence import Design, Evidence, Outputs
 from widebench.gate.outputs import ABSENT, Output
 from widebench.gate.subjects import Subject
 from widebench.gate.trials import Probe, Trial
 from widebench.gate.verdicts import judge
 from widebench.parity.check import NOT_RUN, Check
+from widebench.parity.replay import files
+from widebench.parity.replay.files import Key, Recording
+from widebench.r.answers import Answer, Question
+from widebench.r.from_python import from_python
+from widebench.r.to_python import to_plain
+from widebench.r.value import RVector
 from widebench.runner.store import to_json
-from widebench.runner.unit import Json
 
 RECORDINGS = Path(__file__).with_name("recordings.json.xz")
-FORMAT_VERSION = 1
 RECORDED_TASKS = ("Colon", "SRBCT_1", "SRBCT_4")
 RECORDED_FOLDS = 3
 
-
-def _identities(trials: Iterable[Trial], design: Design) -> dict[Trial, Json]:
-    return {
-        trial: {**asdict(trial), "seed": design.seed, "input_sha256": digest}
-        for trial, digest in design.input_digests(trials).items()
-    }
+_ARRAYS = ("train", "test", "labels", "ranks", "eigenvalues", "downstream")
+_SCALARS = ("implementation", "r_warning", "failure", "error", "seconds")
+_START_OF_FORMAT_1 = b'{"entries"'
 
 
-def _key(identity: Json) -> str:
-    """A setting that a trial did not have when it was recorded counts as its default."""
-    return to_json({"attempt": 0} | identity | {"probe": asdict(Probe()) | identity["probe"]})
+def question_of(trial: Trial, seed: int, input_sha256: str, source: str = "", *further: Any) -> Question:
+    """A trial is filed under its method or its R source, and the hash of its input."""
+    return Question(
+        source or trial.method, from_python((to_json(asdict(trial)), input_sha256, *further)), seed
+    )
+
+
+def value_of(output: Output, timed: bool) -> RVector:
+    fields = {name: getattr(output, name) for name in (*_ARRAYS, *_SCALARS[:-1], "laws", "shape")}
+    fields = {name: value for name, value in fields.items() if value is not None and len(value)}
+    return from_python(fields | ({"seconds": output.seconds} if timed else {}))
+
+
+def output_of(value: RVector) -> Output:
+    stored: dict[str, Any] = to_plain(value)
+    fields = {name: stored[name] for name in _ARRAYS if name in stored}
+    fields |= {name: stored[name][0] for name in _SCALARS if name in stored}
+    laws = {law: float(error) for law, (error,) in stored.get("laws", {}).items()}
+    return Output(**fields, laws=laws, shape=list(map(int, stored.get("shape", ()))))
+
+
+def _keys(trials: Iterable[Trial], design: Design) -> dict[Trial, Key]:
+    digests = design.input_digests(trials)
+    return {trial: Key.of(question_of(trial, design.seed, digest)) for trial, digest in digests.items()}
 
 
 @dataclass(frozen=True)
 class Recordings:
-    """Each output is filed under its trial and the hash of its input. ``versions`` are those of R."""
+    """The answers that ship with widebench. ``versions`` are those of R."""
 
     versions: dict[str, str]
-    entries: list[Json]
+    entries: Sequence[tuple[Key, RVector]]
 
     @classmethod
     def of(cls, outputs: Outputs, design: Design, versions: dict[str, str]) -> Self:
-        identities = _identities(outputs, design)
+        keys = _keys(outputs, design)
         # Like outputs side by side compress better.
         ordered = sorted(outputs, key=lambda trial: (trial.task, trial.number, trial.method))
-        return cls(
-            versions, [{"trial": identities[each], "output": asdict(outputs[each])} for each in ordered]
-        )
+        return cls(versions, [(keys[each], value_of(outputs[each], timed=True)) for each in ordered])
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        stored = json.loads(lzma.decompress(path.read_bytes()))
-        if stored["format"] != FORMAT_VERSION:
-            raise InputError(f"{path} has format {stored['format']}; this widebench reads {FORMAT_VERSION}.")
-        return cls(stored["versions"], stored["entries"])
+        with lzma.open(path) as file:
+            if file.read(len(_START_OF_FORMAT_1)) == _START_OF_FORMAT_1:
+                return cls._of_format_1(json.loads(_START_OF_FORMAT_1 + file.read()))
+        answers = files.read(path).answers
+        versions = next((answer.versions for answer in answers.values()), {})
+        return cls(versions, [(key, answer.value) for key, answer in answers.items()])
+
+    @classmethod
+    def _of_format_1(cls, stored: dict[str, Any]) -> Self:
+        """Up to release 0.2.0 the gate had a format of its own. A setting that it lacks has its default."""
+        entries = []
+        for entry in stored["entries"]:
+            fields = dict(entry["trial"])
+            seed, digest = fields.pop("seed"), fields.pop("input_sha256")
+            fields["probe"] = Probe(**fields["probe"])
+            question = question_of(Trial(**fields), seed, digest)
+            entries.append((Key.of(question), value_of(Output.from_json(entry["output"]), timed=True)))
+        return cls(stored["versions"], entries)
 
     def save(self, path: Path) -> None:
-        content = to_json({"format": FORMAT_VERSION, "versions": self.versions, "entries": self.entries})
-        path.write_bytes(lzma.compress(content.encode(), preset=9))
+        files.write(
+            path, Recording({key: Answer(value, versions=self.versions) for key, value in self.entries})
+        )
+
+    @cached_property
+    def _filed(self) -> dict[Key, RVector]:
+        return dict(self.entries)
 
     def find(self, trials: Iterable[Trial], design: Design) -> Outputs:
         """The outputs of those trials that were recorded on exactly this input."""
-        filed = {_key(entry["trial"]): entry["output"] for entry in self.entries}
-        keys = {trial: _key(identity) for trial, identity in _identities(trials, design).items()}
-        return {trial: Output.from_json(filed[key]) for trial, key in keys.items() if key in filed}
+        keys = _keys(trials, design)
+        return {trial: output_of(self._filed[key]) for trial, key in keys.items() if key in self._filed}
 
     def against(self, subjects: Sequence[Subject], live: Evidence) -> list[Check]:
         """The recordings judged in the port's place, for the methods that live R ran on the same input."""

@@ -8,10 +8,11 @@ import numpy as np
 from widebench.data.task import Task
 from widebench.evaluation.protocol import Configuration, Protocol, split
 from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_warnings
+from widebench.gate.agreement import Agreement, difference
 from widebench.gate.outputs import Output, observe
 from widebench.gate.subjects import SUBJECTS
 from widebench.methods import NONE
-from widebench.parity.rules import Agreement, Rule, difference
+from widebench.parity.rules import Rule
 from widebench.runner.unit import SERIAL, Json
 
 NO_SINGLE_STAGE = "none alone: rounding adds up"

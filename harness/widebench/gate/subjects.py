@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from widebench import r
+from widebench.gate.agreement import Agreement
 from widebench.gate.trials import MIRRORED_COLUMNS, Prepared, Probe, Trial
 from widebench.methods import METHODS
 from widebench.names import choose
 from widebench.numerics.arrays import Floats
-from widebench.parity.rules import Agreement, Rerun, Rule
+from widebench.parity.rules import Rerun, Rule
 from widebench.reduction import OutOfSample
 
 OUT_OF_SAMPLE = "outofsample"

@@ -5,17 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from widebench.parity.check import Check
-    from widebench.parity.functions.checks import assert_function_parity, check_function
-    from widebench.parity.functions.counterexample import find_counterexample
-    from widebench.parity.ports import assert_parity, check_port
-    from widebench.parity.rules import Rule
+    from widebench.parity.estimators.ports import assert_parity, check_port
+    from widebench.parity.functions.checks import assert_both_refuse, assert_function_parity, check_function
+    from widebench.parity.functions.counterexample import (
+        Counterexample,
+        assert_no_counterexample,
+        find_counterexample,
+    )
+    from widebench.parity.rules import Rule, Within
     from widebench.r.function import RFunction
 
 __all__ = [
     "Check",
+    "Counterexample",
     "RFunction",
     "Rule",
+    "Within",
+    "assert_both_refuse",
     "assert_function_parity",
+    "assert_no_counterexample",
     "assert_parity",
     "check_function",
     "check_port",
@@ -25,10 +33,15 @@ __all__ = [
 _HOMES = {
     "Check": "parity.check",
     "RFunction": "r.function",
-    "Rule": "parity.rules",
-    **dict.fromkeys(("assert_function_parity", "check_function"), "parity.functions.checks"),
-    **dict.fromkeys(("assert_parity", "check_port"), "parity.ports"),
-    "find_counterexample": "parity.functions.counterexample",
+    **dict.fromkeys(("Rule", "Within"), "parity.rules"),
+    **dict.fromkeys(
+        ("assert_both_refuse", "assert_function_parity", "check_function"), "parity.functions.checks"
+    ),
+    **dict.fromkeys(("assert_parity", "check_port"), "parity.estimators.ports"),
+    **dict.fromkeys(
+        ("Counterexample", "assert_no_counterexample", "find_counterexample"),
+        "parity.functions.counterexample",
+    ),
 }
 
 

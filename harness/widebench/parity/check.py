@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 PASS, FAIL, NOT_RUN = "pass", "fail", "not run"
+BOTH_REFUSE = "both refuse"
 
 
 @dataclass(frozen=True)
 class Check:
-    """One method against R.
+    """One port against R. It is true only if it passed.
 
     Attributes
     ----------
@@ -18,9 +19,8 @@ class Check:
         What was asked, and why the tolerance is what it is.
     verdict : {"pass", "fail", "not run"}
     error : float
-        The worst fold's share of differing labels or ranks, or its largest error relative to R's largest
-        entry in that column. In distribution, the worst classifier's difference in mean MCC, in standard
-        errors.
+        What the tolerance is held against: the share of differing labels, or the largest error of an
+        element. Over folds, the worst one's. In distribution, the largest difference in standard errors.
     r_vs_r : float
         The same measure between R and its first kind of rerun. ``reruns`` has every kind that fits.
     folds : int
@@ -74,7 +74,12 @@ class Check:
     def passed(self) -> bool:
         return self.verdict == PASS
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def __str__(self) -> str:
+        if self.rule == BOTH_REFUSE:
+            return f"{self.method}: {self.verdict} ({self.rule}). {self.note}"
         measured = f"error {self.error:.3g}, tolerance {self.tolerance:g}"
         if not np.isnan(self.r_vs_r):
             measured += f", R against itself {self.r_vs_r:.3g}"

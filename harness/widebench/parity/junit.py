@@ -9,18 +9,19 @@ import numpy as np
 
 from widebench.parity.check import FAIL, NOT_RUN, Check
 
-# A method that did not run is an error, not a skip: a skip would leave CI green.
-_TAGS = {FAIL: "failure", NOT_RUN: "error"}
+_COUNTS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def write_junit(suites: Mapping[str, Sequence[Check]], path: Path) -> None:
+def write_junit(suites: Mapping[str, Sequence[Check]], path: Path, not_run: str = "error") -> None:
+    """By default a check that did not run is an error: as "skipped" it would leave CI green."""
+    tags = {FAIL: "failure", NOT_RUN: not_run}
     root = ElementTree.Element("testsuites")
     for name, checks in suites.items():
         if not checks:
             continue
         counts = {
-            f"{tag}s": sum(each.verdict == verdict for each in checks) for verdict, tag in _TAGS.items()
+            _COUNTS[tag]: sum(each.verdict == verdict for each in checks) for verdict, tag in tags.items()
         }
         attributes = {key: str(count) for key, count in {"tests": len(checks), **counts}.items()}
         suite = ElementTree.SubElement(root, "testsuite", attributes, name=name)
@@ -33,6 +34,6 @@ def write_junit(suites: Mapping[str, Sequence[Check]], path: Path) -> None:
             if check.passed:
                 ElementTree.SubElement(case, "system-out").text = text
             else:
-                ElementTree.SubElement(case, _TAGS[check.verdict], message=text).text = text
+                ElementTree.SubElement(case, tags[check.verdict], message=text).text = text
     ElementTree.indent(root)
     ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)

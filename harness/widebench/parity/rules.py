@@ -1,19 +1,17 @@
-"""How far two outputs are apart under each rule."""
+"""What agreement with R can mean: a rule, and a tolerance for each element."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from math import inf
+from numbers import Real
 
-import numpy as np
-from scipy.linalg import orthogonal_procrustes
+from widebench.errors import InputError
 
-from widebench.gate.outputs import Output
-from widebench.numerics.arrays import Floats, Indices
-from widebench.parity.alignment import relabelled_as, rotated_onto
+TOLERANCE = 1e-8
 
 
 class Rule(StrEnum):
-    """What agreement with R means for a method."""
+    """What two results may differ in."""
 
     IDENTICAL = "identical"
     UP_TO_SIGN = "equal up to sign"
@@ -21,6 +19,8 @@ class Rule(StrEnum):
     IN_DISTRIBUTION = "equal in distribution"
     UP_TO_RELABELLING = "equal up to relabelling"
     UP_TO_ROTATION = "equal up to rotation"
+    ANY_ORDER = "equal in any order"
+    IN_RANK = "equal in rank"
 
 
 class Rerun(StrEnum):
@@ -32,163 +32,26 @@ class Rerun(StrEnum):
 
 
 @dataclass(frozen=True)
-class Agreement:
-    """A rule with its tolerance.
+class Within:
+    """A tolerance for each element: ``|port − R| <= abs + rel * |R|``.
 
-    Attributes
+    Parameters
     ----------
-    reruns
-        The ways to run R against itself that fit. The first is the yardstick of what R determines.
-    as_far_as_r_repeats
-        Whether a column or rank that the yardstick changes is left out.
-    quorum
-        For a method in single precision, where one rounding can send a fold another way: the share of the
-        folds that those within the tolerance must exceed. None demands every fold.
+    rel, abs : float
+    outliers : float
+        The share of the elements that may lie further off. In a table, the share of each column.
+    log : bool
+        Compare the logarithms to base 10, so that `abs` counts powers of ten. Signs and zeros must agree.
+        A number within a factor of e of 1 may be off by about `rel`, as without the logarithm.
     """
 
-    rule: Rule
-    tolerance: float
-    reason: str
-    reruns: tuple[Rerun, ...] = (Rerun.DISTURBED,)
-    as_far_as_r_repeats: bool = False
-    quorum: float | None = None
+    rel: float = TOLERANCE
+    abs: float = 0
+    outliers: float = 0
+    log: bool = False
 
-
-class Difference(NamedTuple):
-    """The error, over ``compared`` of the ``total`` columns, labels or ranks."""
-
-    error: float
-    compared: int
-    total: int
-
-
-_OTHER_SHAPE = Difference(np.inf, 1, 1)
-# One rerun is one draw of R's rounding. Another draw is this many times as large about once in 150.
-ROUNDING_RANGE = 100
-# The size of R's arbitrary columns differs by up to a factor of four between its own runs.
-SIZE_FACTOR = 10
-_ONLY_ROUNDING = 1e-12
-
-
-def difference(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | None = None) -> Difference:
-    """The share of labels or ranks that differ, or else the largest error relative to R's column.
-
-    ``rerun`` is R's own output on an equivalent input, which shows what R leaves arbitrary.
-    """
-    if ours.ranks is not None and theirs.ranks is not None:
-        again = rerun.ranks if rerun is not None and agreement.as_far_as_r_repeats else None
-        ranks = _choices(ours.ranks, theirs.ranks, again)
-        if ours.train is None or theirs.train is None or not np.array_equal(ours.ranks, theirs.ranks):
-            return ranks
-        return ranks._replace(error=_matrices(ours, theirs, agreement, None).error)
-    if theirs.labels is not None:
-        if (
-            agreement.rule == Rule.UP_TO_RELABELLING
-            and (given := np.asarray(ours.labels)).shape == theirs.labels.shape
-        ):
-            ours = replace(ours, labels=relabelled_as(given, theirs.labels))
-        labels = _OTHER_SHAPE if ours.labels is None else _choices(ours.labels, theirs.labels, None)
-        if theirs.train is None or labels.error:
-            return labels
-    return _matrices(ours, theirs, agreement, rerun)
-
-
-def _choices(ours: Indices, theirs: Indices, rerun: Indices | None) -> Difference:
-    if ours.shape != theirs.shape:
-        return _OTHER_SHAPE
-    repeated = np.ones(len(theirs), bool) if rerun is None else rerun == theirs
-    return Difference(float(np.mean((ours != theirs) & repeated)), int(repeated.sum()), len(theirs))
-
-
-def _stacked(output: Output | None, like: Output) -> Floats | None:
-    """Training rows above test rows. None if the shapes are not those of ``like``."""
-    if output is None:
-        return None
-    both = ((output.train, like.train), (output.test, like.test))
-    pairs = [(part, model) for part, model in both if model is not None]
-    parts = [part for part, model in pairs if part is not None and part.shape == model.shape]
-    return np.vstack(parts) if parts and len(parts) == len(pairs) else None
-
-
-def column_errors(ours: Floats, theirs: Floats, rule: Rule) -> Floats:
-    """Each column's error, over R's largest entry in it. Its training and test rows take the same sign."""
-    ours = rotated_onto(ours, theirs) if rule == Rule.UP_TO_ROTATION else ours
-    errors, sizes = np.abs(ours - theirs).max(axis=0), np.abs(theirs).max(axis=0)
-    if rule in (Rule.UP_TO_SIGN, Rule.DETERMINED_PART):
-        errors = np.minimum(errors, np.abs(ours + theirs).max(axis=0))
-    largest = sizes.max() or 1
-    # A null eigenvector's scores round with the largest column. Other zeros must not hide behind it.
-    return errors / np.where(sizes > 0, sizes, min(largest, 1) if rule == Rule.IDENTICAL else largest)
-
-
-def _matrices(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | None) -> Difference:
-    port, target, again = (_stacked(output, theirs) for output in (ours, theirs, rerun))
-    if port is None or target is None or theirs.train is None:
-        return _OTHER_SHAPE
-    errors, tolerance = column_errors(port, target, agreement.rule), agreement.tolerance
-    if again is None:
-        return Difference(float(errors.max()), len(errors), len(errors))
-
-    own, largest = column_errors(again, target, agreement.rule), np.abs(target).max() or 1
-    only_rounding = np.maximum(np.abs(port), np.abs(target)).max(axis=0) <= _ONLY_ROUNDING * largest
-    beyond = (errors > tolerance) & ~(only_rounding & (own > tolerance))
-    arbitrary = beyond & (errors <= ROUNDING_RANGE * own) & agreement.as_far_as_r_repeats
-    error = float(errors[~arbitrary & (beyond | (errors <= tolerance))].max(initial=0))
-    compared = int(np.sum(~arbitrary))
-    if not arbitrary.any() or theirs.laws:  # the method's laws then say what those columns must be
-        return Difference(error, compared, len(errors))
-    loose = ROUNDING_RANGE * own > tolerance
-    port, target, again = (matrix[:, loose] / largest for matrix in (port, target, again))
-    block_error, is_fixed = _as_a_block(port, target, again, len(theirs.train), agreement)
-    return Difference(max(error, block_error), len(errors) if is_fixed else compared, len(errors))
-
-
-def _as_a_block(
-    port: Floats, target: Floats, again: Floats, n_train: int, agreement: Agreement
-) -> tuple[float, bool]:
-    """The error of columns that R does not repeat one by one, and whether R fixes the space that they span.
-
-    A repeated eigenvalue fixes a space if not its basis: on all rows, or on the training rows alone.
-    """
-    errors, tolerance = [0.0], agreement.tolerance
-    for rows in (slice(n_train), slice(n_train, None)):
-        if target[rows].size and _size_gap(again[rows], target[rows]) <= tolerance:
-            errors.append(_size_gap(port[rows], target[rows]))
-    for rows in (slice(n_train), slice(None)):
-        own, error = (_up_to_basis(side[rows], target[rows]) for side in (again, port))
-        is_fixed = own <= tolerance or agreement.rule == Rule.UP_TO_SIGN
-        if is_fixed and not tolerance < error <= ROUNDING_RANGE * min(own, tolerance):
-            errors.append(error)
-    return max(errors), is_fixed
-
-
-def _up_to_basis(ours: Floats, theirs: Floats) -> float:
-    return float(np.abs(ours @ orthogonal_procrustes(ours, theirs)[0] - theirs).max())
-
-
-def _size_gap(ours: Floats, theirs: Floats) -> float:
-    """The difference of two blocks' root mean squares, or 0 if they are within ``SIZE_FACTOR``."""
-    small, large = sorted(float(np.sqrt(np.mean(block**2))) for block in (ours, theirs))
-    return large - small if large > SIZE_FACTOR * small else 0.0
-
-
-def aligned(ours: Output, theirs: Output, agreement: Agreement, rerun: Output | None) -> Output:
-    """The port's output with R's signs, and with R's own columns wherever R leaves them arbitrary."""
-    port, target, again = (_stacked(output, theirs) for output in (ours, theirs, rerun))
-    if port is None or target is None or theirs.train is None or agreement.rule == Rule.IDENTICAL:
-        return ours
-    port = rotated_onto(port, target) if agreement.rule == Rule.UP_TO_ROTATION else port
-    port = port * np.where(np.sum(port * target, axis=0) < 0, -1, 1)
-    if again is not None:
-        port = np.where(column_errors(again, target, agreement.rule) > agreement.tolerance, target, port)
-    return Output(port[: len(theirs.train)], port[len(theirs.train) :])
-
-
-def constant_like(output: Output) -> Output:
-    """The constant nearest to an output: its commonest class, or its columns' means."""
-    if output.train is None:
-        classes, counts = np.unique(np.asarray(output.labels), return_counts=True)
-        return Output(labels=np.full(counts.sum(), classes[counts.argmax()]))
-    mean = output.train.mean(axis=0)
-    test = None if output.test is None else np.broadcast_to(mean, output.test.shape)
-    return Output(np.broadcast_to(mean, output.train.shape), test, output.labels)
+    def __post_init__(self) -> None:
+        for name, end in (("rel", inf), ("abs", inf), ("outliers", 1)):
+            if not (isinstance(value := getattr(self, name), Real) and 0 <= float(value) < end):
+                kind = "a share of at least 0 and below 1" if end == 1 else "a finite number of at least 0"
+                raise InputError(f"Within's {name} is {kind}, not {value!r}.")

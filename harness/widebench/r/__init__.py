@@ -3,11 +3,16 @@
 Importing this package never needs R. The first call starts a worker process that embeds it.
 """
 
-from widebench.r.estimators import RSVMRFE, RClassifier, RResampler
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from widebench.r.packages import missing_packages, r_versions
-from widebench.r.reducers import RReducer, out_of_sample
 from widebench.r.session import evaluate, seconds_used, shutdown, time_limit
 from widebench.r.worker import RCrash, RError, RTimeout, RWarning
+
+if TYPE_CHECKING:
+    from widebench.r.estimators import RSVMRFE, RClassifier, RResampler
+    from widebench.r.reducers import RReducer, out_of_sample
 
 __all__ = [
     "RSVMRFE",
@@ -26,3 +31,19 @@ __all__ = [
     "shutdown",
     "time_limit",
 ]
+
+_HOMES = {
+    **dict.fromkeys(("RSVMRFE", "RClassifier", "RResampler"), "estimators"),
+    **dict.fromkeys(("RReducer", "out_of_sample"), "reducers"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators load on first use, as they need scikit-learn."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

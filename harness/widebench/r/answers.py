@@ -16,7 +16,11 @@ _PACKAGE = re.compile(r"""([A-Za-z][\w.]*)(?=::)|(?:library|require|Namespace)\(
 
 @dataclass(frozen=True)
 class Question:
-    """All that decides R's answer. `arguments` is a list, whose names are the parameters' if it has any."""
+    """All that decides R's answer.
+
+    `arguments` is a list, whose names are the parameters' if it has any. Its other attributes say how to
+    call: see ``call_packed`` in ``adapters/values.R``.
+    """
 
     source: str
     arguments: RVector
@@ -25,13 +29,19 @@ class Question:
 
 @dataclass(frozen=True)
 class Answer:
-    """A value or an error, with the versions of R and of the packages that the source names."""
+    """A value or an error, with the versions of R and of the packages that the source names.
+
+    A recorder adds the name of R's `installation`. `format` is that of the recording in which the answer was
+    first kept, or 0 if it is live.
+    """
 
     value: RVector = NULL
     error: str = ""
     warnings: tuple[str, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
     seconds: float = np.nan
+    installation: str = ""
+    format: int = 0
 
 
 def versions_for(source: str, others: Iterable[str] = ()) -> dict[str, str]:
@@ -47,9 +57,7 @@ def ask_r(question: Question) -> Answer:
     with warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always", RWarning)
         try:
-            packed = call(
-                "call_in_isolation", question.source, question.arguments.packed(), r_seed(question.seed)
-            )
+            packed = call("call_packed", question.source, question.arguments.packed(), r_seed(question.seed))
             value = RVector.unpacked(packed)
         except RError as failure:
             error = str(failure) or "R stopped without a message."

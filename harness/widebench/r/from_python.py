@@ -2,12 +2,11 @@
 
 import datetime
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 
 from widebench.errors import InputError
 from widebench.r.value import NULL, RVector
@@ -19,6 +18,7 @@ _KINDS = {
     "text": (str,),
     "time": (datetime.datetime, np.datetime64),
     "date": (datetime.date,),
+    "span": (datetime.timedelta, np.timedelta64),
 }
 
 
@@ -61,7 +61,7 @@ def from_python(value: Any, where: str = "the value") -> RVector:
         return _sequence(list(value), where)
     if _is_na(value) or _kind(value):
         return _objects([value], where)
-    if issparse(value):
+    if hasattr(value, "toarray"):  # a sparse matrix
         return _array(value.toarray(), where)
     if hasattr(value, "__array__") and not isinstance(value, type | np.generic):
         return _array(np.asarray(value), where)
@@ -73,7 +73,7 @@ def from_python(value: Any, where: str = "the value") -> RVector:
 
 def _kind(item: Any) -> str | None:
     if isinstance(item, np.timedelta64):  # NumPy counts it as an integer.
-        return None
+        return "span"
     return next((kind for kind, types in _KINDS.items() if isinstance(item, types)), None)
 
 
@@ -103,13 +103,17 @@ def _objects(items: list[Any], where: str) -> RVector:
     kind = kinds.pop() if kinds else "logical" if items and na.all() else "number"
     if kind != "number":  # Among these, pandas writes NaN for a missing value.
         na |= nan
-    filler = {"text": "", "time": pd.NaT, "date": pd.NaT}.get(str(kind), False)
+    filler = {"text": "", "time": pd.NaT, "date": pd.NaT, "span": pd.NaT}.get(str(kind), False)
     filled = [filler if skip else item for item, skip in zip(items, na, strict=True)]
     if kind == "text":
         return RVector.of("character", _text(filled, where).elements, na)
     if kind in ("time", "date"):
         times = pd.to_datetime(filled, utc=True).tz_localize(None).to_numpy()
-        return _vector(times.astype("datetime64[D]") if kind == "date" else times, na, where)
+        vector = _vector(times.astype("datetime64[D]") if kind == "date" else times, na, where)
+        zoned = next((item for item in filled if getattr(item, "tzinfo", None)), None)
+        return vector.having({"tzone": zoned and _zone(zoned.tzinfo)})
+    if kind == "span":
+        return _vector(pd.to_timedelta(filled).to_numpy(), na, where)
     _require_exact([int(item) for item in filled if isinstance(item, int | np.integer)], where)
     numbers = np.array(filled)
     return _vector(numbers.astype(float) if numbers.dtype == object else numbers, na, where)
@@ -141,7 +145,28 @@ def _vector(flat: np.ndarray, na: np.ndarray, where: str) -> RVector:
         since = (flat - np.datetime64(0, "D")) / np.timedelta64(1, "D" if days else "s")
         classes = RVector.of("character", ["Date"] if days else ["POSIXct", "POSIXt"])
         return RVector.of("double", since, na | np.isnat(flat)).having({"class": classes})
+    if kind == "m" and np.datetime_data(flat.dtype)[0] not in ("Y", "M", "generic"):
+        days = flat.dtype == "timedelta64[D]"
+        spans = RVector.of("double", flat / np.timedelta64(1, "D" if days else "s"), na | np.isnat(flat))
+        return spans.having(
+            {"class": _text(["difftime"], where), "units": _text(["days" if days else "secs"], where)}
+        )
     raise InputError(f"{where} has the dtype {flat.dtype}, which cannot cross to R.")
+
+
+def _zone(zone: datetime.tzinfo | None) -> RVector | None:
+    """The zone's name, or a fixed offset as POSIX writes it: counted westwards."""
+    if zone is None:
+        return None
+    if (offset := zone.utcoffset(None)) is None:
+        file = getattr(zone, "_filename", "").rpartition("zoneinfo/")[2]  # dateutil's
+        if not (name := getattr(zone, "key", None) or getattr(zone, "zone", None) or file):
+            raise InputError(f"The time zone {zone!r} has no name that R knows. Use a zoneinfo.ZoneInfo.")
+    else:
+        hours, minutes = divmod(abs(int(offset.total_seconds())) // 60, 60)
+        east, west = "+-" if offset.total_seconds() > 0 else "-+"
+        name = f"<{east}{hours:02}{minutes:02}>{west}{hours:02}:{minutes:02}" if offset else "UTC"
+    return RVector.of("character", [name])
 
 
 def _require_exact(integers: list[int], where: str) -> None:
@@ -162,18 +187,29 @@ def _column(values: Any, where: str) -> RVector:
             "character", _text(values.to_numpy(object, na_value=""), where).elements, values.isna()
         )
     if isinstance(values, pd.arrays.NumpyExtensionArray):
-        return _array(values.to_numpy(), where)
+        return _nan_as_na(_array(values.to_numpy(), where))
     if values.dtype.kind == "M":
-        return _array(pd.to_datetime(values, utc=True).tz_localize(None).to_numpy(), where)
+        times = _array(pd.to_datetime(values, utc=True).tz_localize(None).to_numpy(), where)
+        return times.having({"tzone": _zone(getattr(values, "tz", None))})
+    if values.dtype.kind == "m":
+        return _array(pd.to_timedelta(values).to_numpy(), where)
     if values.dtype.kind in "biuf" and hasattr(values.dtype, "numpy_dtype"):
         dtype = values.dtype.numpy_dtype
         return _vector(values.to_numpy(dtype, na_value=dtype.type(0)), values.isna(), where)
     return _objects(list(values), where)
 
 
+def _nan_as_na(column: RVector) -> RVector:
+    """In a column of pandas, NaN means a missing value."""
+    if column.type != "double" or not (nan := np.isnan(column.elements)).any():
+        return column
+    elements = np.where(nan, 0, column.elements)
+    return replace(column, elements=elements, na=column.na | nan, was_nan=not column.na.any())
+
+
 def _data_frame(frame: pd.DataFrame, where: str) -> RVector:
     rows = _labels(frame.index, where)
-    if rows is not None and len(set(rows.elements)) < len(frame):
+    if rows is not None and len(set(zip(rows.elements, rows.na, strict=True))) < len(frame):
         raise InputError(f"{where} has an index with repeats, which R's row names cannot. Use reset_index().")
     columns = [_column(column.array, f"{where}[{name!r}]") for name, column in frame.items()]
     attributes = {
@@ -186,7 +222,10 @@ def _data_frame(frame: pd.DataFrame, where: str) -> RVector:
 
 def _labels(index: pd.Index, where: str) -> RVector | None:
     """An index that only counts from 0 holds no names."""
-    return None if index.equals(pd.RangeIndex(len(index))) else _text(map(_label, index), where)
+    if index.equals(pd.RangeIndex(len(index))):
+        return None
+    labels = _text(map(_label, index), where)
+    return labels if index.nlevels > 1 else RVector.of("character", labels.elements, index.isna())
 
 
 def _label(label: Any) -> str:

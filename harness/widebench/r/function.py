@@ -1,22 +1,16 @@
-"""A user's R function as an estimator of the same kind as the port beside it."""
+"""A user's R function: its source, and its further arguments."""
 
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
-
 from widebench.errors import InputError
-from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.arrays import Floats
 from widebench.r.from_python import argument_list
-from widebench.r.session import evaluate
 
-NO_CLASSES = "The R function must give classes as the integer codes that it got."
 _FILE = re.compile(r"[^\n(){}#]+\.[Rr]")
 
 
@@ -65,54 +59,6 @@ class RFunction:
 
     def like(self, port: Any, data: _Fold, seed: int) -> Any:
         """An estimator that answers with this function's result on one fold."""
-        if hasattr(port, "fit_resample"):
-            return _Resampler(self, data, seed)
-        return (_Classifier if is_classifier(port) else _Transformer)(self, data, seed)
+        from widebench.r.on_fold import estimator_like  # needs scikit-learn
 
-
-class _OnFold(BaseEstimator):
-    def __init__(self, function: RFunction, data: _Fold, seed: int) -> None:
-        self.function, self.data, self.seed = function, data, seed
-
-    def _call(self) -> Any:
-        fold = (self.data.X_train, self.data.y_train, self.data.X_test)
-        return evaluate(
-            self.function.source, *fold, random_state=self.seed, r_arguments=self.function.arguments
-        )
-
-    def _pair(self, first: str, second: str) -> tuple[Any, Any]:
-        value = self._call()
-        if not isinstance(value, dict) or not {first, second} <= value.keys():
-            raise InputError(f"The R function must return list({first} = , {second} = ).")
-        return value[first], value[second]
-
-
-def _codes(labels: Any) -> Indices:
-    with suppress(TypeError, ValueError):
-        codes = np.asarray(labels, float).ravel()
-        if np.array_equal(codes, codes.round()):
-            return codes.astype(np.intp)
-    raise InputError(NO_CLASSES)
-
-
-class _Resampler(_OnFold):
-    def fit_resample(self, X: Floats, y: Indices) -> tuple[Floats, Indices]:
-        rows, labels = self._pair("X", "y")
-        return rows, _codes(labels)
-
-
-class _Classifier(ClassifierMixin, _OnFold):
-    def fit(self, X: Floats, y: Indices) -> Self:
-        return self
-
-    def predict(self, X: Floats) -> Indices:
-        return _codes(self._call())
-
-
-class _Transformer(_OnFold):
-    def fit_transform(self, X: Floats, y: Indices) -> Floats:
-        train, self.test_ = self._pair("train", "test")
-        return train
-
-    def transform(self, X: Floats) -> Floats:
-        return self.test_
+        return estimator_like(port, self.source, self.arguments, data, seed)

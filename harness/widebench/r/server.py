@@ -11,6 +11,10 @@ from typing import Any
 
 import numpy as np
 
+if np.__version__.startswith("1."):  # A system's Python. The caller's NumPy 2 pickles arrays by these names.
+    for _part in ("", ".multiarray", ".numeric"):
+        sys.modules[f"numpy._core{_part}"] = sys.modules[f"numpy.core{_part}"]
+
 
 def fork_guard(lifeline: int, channel: int, scratch: str) -> None:
     """Leave behind a process that kills this process group once the caller has gone.
@@ -79,10 +83,11 @@ def from_r(r: Any, value: Any) -> Any:
 
 
 def serve(channel: Connection) -> None:
-    """Answer each (function, arguments) with its value or error, R's warnings and the CPU time."""
+    """Answer each (function, arguments, folder) with its value or error, R's warnings and the CPU time."""
     r, adapters = start_r()
     while True:
-        function, arguments = channel.recv()
+        function, arguments, folder = channel.recv()
+        os.chdir(folder)
         converted = to_r(r, arguments)
         started = time.process_time()
         answer = adapters["answer_call"](function, converted)

@@ -7,15 +7,18 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Integral
 from typing import Any
 
-from widebench.compat.rng import Seed, integer_seed
+import numpy as np
+
 from widebench.r.from_python import argument_list
 from widebench.r.h2o import LOOPBACK, start_h2o
 from widebench.r.to_python import to_plain, to_python
 from widebench.r.value import RVector
 from widebench.r.worker import RCrash, RError, RWarning, Worker
 
+Seed = int | np.random.RandomState | None
 DEFAULT_TIME_LIMIT = 1800.0
 _START_LIMIT = 300.0
 _JAVA_PACKAGES = {"RWeka", "h2o"}
@@ -28,6 +31,7 @@ class _Session:
         self.lock = threading.RLock()
         self.worker: Worker | None = None
         self.seconds = 0.0
+        self.spoiled_by: tuple[str, ...] | None = None
 
 
 _session = _Session()
@@ -37,15 +41,29 @@ def call(function: str, *arguments: Any, packages: Sequence[str] = ()) -> Any:
     """Call an adapter function, with `packages` loaded first. Arguments cross as data, never as source."""
     with _session.lock:
         try:
+            if _is_spoiled_for(function, arguments):
+                shutdown()
             answer = _ready_worker(packages).ask(function, arguments, _limit.get())
         except BaseException:  # Ctrl-C too: R would go on computing.
             shutdown()
             raise
         _session.seconds += answer["seconds"]
+        if answer["spoiled"][0] and _session.spoiled_by is None:
+            _session.spoiled_by = _code(function, arguments)
         if answer["error"] and _JAVA_PACKAGES.intersection(packages):
             shutdown()  # A Java machine that has failed once is not trusted again.
             raise RCrash(answer["error"][0])
     return _value(answer)
+
+
+def _code(function: str, arguments: tuple[Any, ...]) -> tuple[str, ...]:
+    return function, *(each for each in arguments[:1] if isinstance(each, str))
+
+
+def _is_spoiled_for(function: str, arguments: tuple[Any, ...]) -> bool:
+    """After a change that R cannot undo, such as a new S4 method, only the code that made it runs there."""
+    is_own = function in ("installed_versions", "opened_files")
+    return not is_own and _session.spoiled_by not in (None, _code(function, arguments))
 
 
 def _value(answer: dict[str, Any], failure: type[RError] = RError) -> Any:
@@ -74,7 +92,11 @@ def _ready_worker(packages: Sequence[str]) -> Worker:
 
 def r_seed(random_state: Seed) -> int:
     """A `random_state` as the signed 32-bit integer that ``set.seed`` takes."""
-    return (integer_seed(random_state) + 2**31) % 2**32 - 2**31
+    if not isinstance(random_state, Integral):
+        from widebench.compat.rng import integer_seed  # needs scikit-learn and numba
+
+        random_state = integer_seed(random_state)
+    return (int(random_state) + 2**31) % 2**32 - 2**31
 
 
 def evaluate(
@@ -114,7 +136,7 @@ def seconds_used() -> float:
 
 def shutdown() -> None:
     """End this process's R worker and its h2o. A later call starts new ones."""
-    worker, _session.worker = _session.worker, None
+    worker, _session.worker, _session.spoiled_by = _session.worker, None, None
     if worker is not None:
         worker.stop()
 

@@ -1,5 +1,7 @@
 """R's values as Python's."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,8 @@ import pandas as pd
 from widebench.r.value import RVector
 
 _NULLABLE = {"b": pd.arrays.BooleanArray, "i": pd.arrays.IntegerArray, "f": pd.arrays.FloatingArray}
+SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}
+_NA_LEVEL = "<NA>"  # as R prints it; pandas allows no missing category
 
 
 def to_python(value: RVector) -> Any:
@@ -23,6 +27,8 @@ def to_python(value: RVector) -> Any:
             return items
         return dict(zip(keys, items, strict=True)) if len(set(keys)) == len(keys) else _series(value, keys)
     if not any(names):
+        if "tzone" in value.attributes and len(shape) == 1:
+            return _column(value)[0] if shape == (1,) else _column(value)
         return _column(value) if value.inherits("factor") else _unnamed(value)
     axes = [axis or range(length) for axis, length in zip(names, shape, strict=True)]
     if len(shape) == 1:
@@ -40,23 +46,39 @@ def to_plain(value: RVector) -> Any:
         return to_python(value)
     if value.type == "list":
         items, names = list(map(to_plain, value.elements)), value.attribute("names")
-        return items if names is None else dict(zip(names, items, strict=True))
+        return items if names is None else dict(zip(_keys(names), items, strict=True))
     if value.type == "character" or value.inherits("factor"):
         return np.where(value.na, np.array(None), elements_of(value)).tolist()
     flat = np.where(value.na, np.nan, value.elements) if value.na.any() else value.elements
     return np.ascontiguousarray(flat.reshape(value.shape, order="F"))
 
 
+def _keys(names: list[str]) -> list[str | int]:
+    """An element whose name an earlier one has, as unnamed ones do, goes by its position."""
+    first = {name: place for place, name in reversed(list(enumerate(names)))}
+    return [name if first[name] == place else place for place, name in enumerate(names)]
+
+
+def levels_of(value: RVector) -> list[str] | None:
+    levels = value.attributes.get("levels")
+    return np.where(levels.na, _NA_LEVEL, levels.elements).tolist() if levels else None
+
+
 def elements_of(value: RVector) -> np.ndarray:
-    """The elements as what they stand for: a factor's labels, and dates as NumPy's."""
+    """The elements as what they stand for: a factor's labels, and NumPy's dates, times in UTC and spans."""
     if value.inherits("factor"):
-        return np.array(["", *(value.attribute("levels") or ())], object)[value.elements]
-    if value.inherits("Date") or value.inherits("POSIXct"):
-        unit, scale = ("D", 1) if value.inherits("Date") else ("us", 1e6)
-        known = np.isfinite(value.elements) & ~value.na
-        ticks = np.round(np.where(known, value.elements, 0) * scale).astype(np.int64)
-        return np.where(known, ticks.astype(f"datetime64[{unit}]"), np.array("NaT", f"datetime64[{unit}]"))
-    return value.elements
+        return np.array(["", *(levels_of(value) or ())], object)[value.elements]
+    if value.inherits("Date"):
+        dtype, ticks = "datetime64[D]", np.floor(value.elements)  # R shows a fraction of a day as that day.
+    elif value.inherits("POSIXct"):
+        dtype, ticks = "datetime64[us]", np.round(value.elements * 1e6)
+    elif value.inherits("difftime"):
+        (units,) = value.attribute("units") or ["secs"]
+        dtype, ticks = "timedelta64[us]", np.round(value.elements * 1e6 * SECONDS[units])
+    else:
+        return value.elements
+    known = np.isfinite(ticks) & ~value.na
+    return np.where(known, np.where(known, ticks, 0).astype(np.int64).astype(dtype), np.array("NaT", dtype))
 
 
 def _unnamed(value: RVector) -> Any:
@@ -65,7 +87,7 @@ def _unnamed(value: RVector) -> Any:
         return pd.NA if value.na[0] else flat.item()
     if flat.dtype == object:
         flat = np.where(value.na, np.array(None), flat)
-    elif value.na.any() and flat.dtype.kind != "M":
+    elif value.na.any() and flat.dtype.kind not in "Mm":
         flat = np.ma.array(flat, mask=value.na)
     return flat.reshape(value.shape, order="F")
 
@@ -74,15 +96,24 @@ def _column(value: RVector) -> Any:
     if value.type == "list":
         return np.fromiter(map(to_python, value.elements), object)
     if value.inherits("factor"):
-        return pd.Categorical.from_codes(
-            value.elements - 1, value.attribute("levels"), value.inherits("ordered")
-        )
+        return pd.Categorical.from_codes(value.elements - 1, levels_of(value), value.inherits("ordered"))
     flat = elements_of(value)
-    if not value.na.any() or flat.dtype.kind == "M":
+    if zone := value.attribute("tzone"):
+        return _in_zone(flat, zone[0])
+    if not value.na.any() or flat.dtype.kind in "Mm":
         return flat
     if flat.dtype.kind in _NULLABLE:
         return _NULLABLE[flat.dtype.kind](flat, value.na)
     return np.where(value.na, np.array(None), flat)
+
+
+def _in_zone(times: np.ndarray, zone: str) -> Any:
+    """In UTC if Python does not know the zone."""
+    in_utc = pd.DatetimeIndex(times).tz_localize("UTC")
+    offset = re.match(r"<([-+]\d\d)(\d\d)>", zone)
+    with suppress(KeyError, ValueError):
+        return in_utc.tz_convert(f"{offset[1]}:{offset[2]}" if offset else zone).array
+    return in_utc.array
 
 
 def _series(value: RVector, index: Any) -> pd.Series:

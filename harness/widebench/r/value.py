@@ -1,14 +1,19 @@
 """An R value as plain data: the one form in which it crosses, is recorded and is compared."""
 
 import hashlib
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from widebench.r.shelf import Shelf
+
 _DTYPES = {"logical": bool, "integer": np.int64, "double": float, "complex": complex}
+_STORED = {"logical": "?", "integer": "<i4", "double": "<f8", "complex": "<c16"}
+_LONG = 64  # a vector with more elements goes on the shelf, if there is one
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +28,15 @@ class RVector:
         By column. Text, and the values in a list, are objects.
     na : ndarray of shape (n,)
         Which elements are NA. A NaN is an element like any other.
+    was_nan : bool
+        Whether it is a column of pandas that held NaN for each NA.
     """
 
     type: str
     elements: NDArray[Any]
     na: NDArray[np.bool_]
     attributes: dict[str, "RVector"] = field(default_factory=dict)
+    was_nan: bool = False
 
     @classmethod
     def of(cls, type: str, elements: Iterable[Any] = (), na: Any = False) -> Self:
@@ -42,7 +50,20 @@ class RVector:
 
     def having(self, attributes: dict[str, "RVector | None"]) -> Self:
         added = {name: value for name, value in attributes.items() if value is not None}
-        return type(self)(self.type, self.elements, self.na, self.attributes | added)
+        return replace(self, attributes=self.attributes | added)
+
+    def with_items(self, items: Iterable["RVector"]) -> Self:
+        """A list with the same attributes, and these values in it."""
+        return replace(self, elements=np.fromiter(items, object))
+
+    def with_nan(self) -> Self:
+        """With pandas' NaN as NaN again. In a port's result it may stand for R's NaN as well as for NA."""
+        if self.type == "list":
+            return self.with_items(each.with_nan() for each in self.elements)
+        if not self.was_nan:
+            return self
+        elements = np.where(self.na, np.nan, self.elements)
+        return replace(self, elements=elements, na=np.zeros_like(self.na), was_nan=False)
 
     def attribute(self, name: str) -> list[Any] | None:
         return self.attributes[name].elements.tolist() if name in self.attributes else None
@@ -54,19 +75,30 @@ class RVector:
     def shape(self) -> tuple[int, ...]:
         if self.inherits("data.frame"):
             rows = self.attributes["row.names"]
-            # R keeps the row names 1 to n as NA and n.
-            return abs(int(rows.elements[1])) if rows.na.any() else len(rows.na), len(self.elements)
+            return abs(int(rows.elements[1])) if rows._is_compact else len(rows.na), len(self.elements)
         return tuple(self.attribute("dim") or (len(self.elements),))
 
     @property
+    def _is_compact(self) -> bool:
+        """R keeps the row names 1 to n as NA and n."""
+        return self.type == "integer" and bool(self.na.any())
+
+    @property
+    def _as_names(self) -> list[Any] | None:
+        return np.where(self.na, np.array(None), self.elements).tolist() or None
+
+    @property
     def axis_names(self) -> list[list[Any] | None]:
-        """The names along each axis, or None for one that has none."""
+        """The names along each axis, or None for one that has none. A name that is NA is None."""
+        names = self.attributes.get("names", NULL)._as_names
         if self.inherits("data.frame"):
-            numbered = self.attributes["row.names"].na.any()
-            return [None if numbered else self.attribute("row.names") or None, self.attribute("names") or []]
+            rows = self.attributes["row.names"]
+            return [None if rows._is_compact else rows._as_names, names or []]
         if dimnames := self.attribute("dimnames"):
-            return [names.elements.tolist() or None for names in dimnames]
-        return [self.attribute("names")] if len(self.shape) == 1 else [None] * len(self.shape)
+            return [each._as_names for each in dimnames]
+        if len(self.shape) > 1:
+            return [None] * len(self.shape)
+        return [names or self.attribute("names")]
 
     def packed(self) -> tuple[Any, ...]:
         """What the adapter ``unpack`` takes."""
@@ -91,10 +123,13 @@ class RVector:
         attributes = {name: cls.unpacked(each) for name, each in dict(packed["attributes"]).items()}
         return cls.of(type, () if elements is None else elements, packed["na"] - 1).having({**attributes})
 
-    def to_json(self) -> dict[str, Any]:
-        """NA is null. A number that JSON lacks is text, as Python writes it."""
+    def to_json(self, shelf: Shelf | None = None) -> dict[str, Any]:
+        """NA is null. A number that JSON lacks is text, as Python writes it. Long vectors go on the shelf."""
+        elements: Any
         if self.type == "list":
-            elements = [each.to_json() for each in self.elements]
+            elements = [each.to_json(shelf) for each in self.elements]
+        elif shelf is not None and len(self.na) > _LONG:
+            elements = self._shelved(shelf)
         else:
             elements = self.elements.tolist()
             if self.type in ("double", "complex"):
@@ -102,17 +137,37 @@ class RVector:
                     elements[place] = repr(elements[place])
             for place in np.flatnonzero(self.na):
                 elements[place] = None
-        return {self.type: elements} | {name: each.to_json() for name, each in self.attributes.items()}
+        return {self.type: elements} | {name: each.to_json(shelf) for name, each in self.attributes.items()}
+
+    def _shelved(self, shelf: Shelf) -> dict[str, list[int]]:
+        if self.type == "character":
+            content = json.dumps(self.elements.tolist()).encode()
+        else:
+            content = self.elements.astype(_STORED[self.type]).tobytes()
+        return {"at": shelf.put(content)} | ({"na": shelf.put(self.na.tobytes())} if self.na.any() else {})
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
+    def from_json(cls, stored: dict[str, Any], shelf: Shelf | None = None) -> Self:
         (type,) = stored.keys() & {*_DTYPES, "character", "list", "NULL"}
-        read: Any = {"double": float, "complex": complex, "character": str, "list": cls.from_json}.get(
-            type, int
+        elements = stored[type]
+        if isinstance(elements, dict):
+            value = cls._unshelved(type, elements, shelf or Shelf())
+        elif type == "list":
+            value = cls.of(type, [cls.from_json(each, shelf) for each in elements])
+        else:
+            read: Any = {"double": float, "complex": complex, "character": str}.get(type, int)
+            na = [place for place, each in enumerate(elements) if each is None]
+            value = cls.of(type, [read(0 if each is None else each) for each in elements], na)
+        attributes = {name: cls.from_json(each, shelf) for name, each in stored.items() if name != type}
+        return value.having({**attributes}) if attributes else value
+
+    @classmethod
+    def _unshelved(cls, type: str, places: dict[str, list[int]], shelf: Shelf) -> Self:
+        content = shelf.get(*places["at"])
+        elements = json.loads(content) if type == "character" else np.frombuffer(content, _STORED[type])
+        return cls.of(
+            type, elements, np.frombuffer(shelf.get(*places["na"]), bool) if "na" in places else False
         )
-        na = [place for place, each in enumerate(stored[type]) if each is None]
-        value = cls.of(type, [read(0 if each is None else each) for each in stored[type]], na)
-        return value.having({name: cls.from_json(each) for name, each in stored.items() if name != type})
 
     def digest(self) -> str:
         """The same for the same value on any machine."""

@@ -7,17 +7,18 @@ import signal
 import subprocess
 import sys
 import tempfile
-from importlib.util import find_spec
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from widebench.r.installation import Installation, find_r, r_environment
+from widebench.r.installation import Installation, find_r, obstacle, r_environment
 
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.05
+_LOG_BYTES = 2**16  # of the log's end, which is all that is kept
 _LOG_LINES_SHOWN = 25
+_LONGEST_LINE = 500
 
 
 class RError(RuntimeError):
@@ -42,12 +43,8 @@ def usable_r() -> Installation:
         raise RError("The R engine needs Linux or macOS; on Windows, use WSL.")
     if (installation := find_r()) is None:
         raise RError("No R was found. `widebench setup-r` builds one.")
-    if installation.own_python is None and find_spec("rpy2") is None:
-        unset = "unset R_HOME and " if installation.origin == "R_HOME" else ""
-        raise RError(
-            f"R is in {installation.home}, but this Python has no rpy2. Install widebench with its `r` "
-            f"extra, or {unset}run `widebench setup-r`, which builds an R with its own rpy2."
-        )
+    if reason := obstacle(installation):
+        raise RError(reason)
     return installation
 
 
@@ -93,15 +90,31 @@ class Worker:
         os.truncate(self._log, 0)
         h2o_before = _cpu_seconds(self.h2o)
         try:
-            self._channel.send((function, arguments))
+            self._channel.send((function, arguments, self._folder()))
             self._wait(limit)
             answer: dict[str, Any] = self._channel.recv()
         except (EOFError, ConnectionError):
             status = self.process.wait()
             ending = f"signal {signal.Signals(-status).name}" if status < 0 else f"exit status {status}"
             raise RCrash(f"R ended with {ending}.{self.last_output()}") from None
+        self._trim_log()
         answer["seconds"] += max(_cpu_seconds(self.h2o) - h2o_before, 0.0)
         return answer
+
+    def _folder(self) -> str:
+        """R works where the caller does, unless that folder is gone."""
+        try:
+            return str(Path.cwd())
+        except FileNotFoundError:
+            return str(self.scratch)
+
+    def _trim_log(self) -> None:
+        if self._log.stat().st_size > 2 * _LOG_BYTES:
+            with self._log.open("a+b") as log:
+                log.seek(-_LOG_BYTES, os.SEEK_END)
+                end = log.read(_LOG_BYTES)
+                log.truncate(0)
+                log.write(end)
 
     def _wait(self, limit: float) -> None:
         """Count CPU time and time spent blocked, but not time spent queueing on a busy machine."""
@@ -109,6 +122,7 @@ class Worker:
         while not self._channel.poll(_POLL_SECONDS):
             if self.process.poll() is not None:  # A child of R may be holding the channel open.
                 raise EOFError
+            self._trim_log()
             now = self._cpu_seconds()
             blocked = now <= before and psutil.Process(self.process.pid).status() != psutil.STATUS_RUNNING
             spent += _POLL_SECONDS if blocked else max(now - before, 0.0)
@@ -121,7 +135,9 @@ class Worker:
 
     def last_output(self) -> str:
         """The end of what R and Java have printed during this call, to follow a message."""
+        self._trim_log()
         lines = self._log.read_text(errors="replace").strip().splitlines()[-_LOG_LINES_SHOWN:]
+        lines = [line[-_LONGEST_LINE:] for line in lines]
         return "\n".join([" Its last output:", *lines]) if lines else ""
 
     def release(self) -> None:

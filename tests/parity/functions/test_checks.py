@@ -153,9 +153,11 @@ def test_a_failure_says_how_many_where_and_what():
     check = giving(ours, theirs)
     assert (
         check.note
-        == "2 of 6 elements differ. The worst is result['bob', 'age']: the port has 7.0, and R has 5.0."
+        == "2 of 6 elements differ. The worst is result['bob', 'age']: the port has 7.0, and R has 5.0. "
+        "By column of result: 'age' differs in 66.7% (median error 0.0625, worst 0.4); "
+        "the other column agrees."
     )
-    assert (check.where, check.error) == ("result['bob', 'age']", pytest.approx(1 / 3))
+    assert (check.where, check.error) == ("result['bob', 'age']", pytest.approx(0.4))
     assert check.port_output is ours
     assert check.r_output.equals(theirs)
     assert check.arguments[0] is theirs
@@ -256,7 +258,7 @@ def test_without_r_nothing_passes(monkeypatch):
         ((np.sum, "sum", {1}), {}, r"arguments\[0\] is a set"),
         ((set, "sum", V), {}, "The port's result is a set"),
         ((np.sum, "sum", V), {"rule": "equal up to relabeling"}, "Did you mean equal up to relabelling"),
-        ((np.sum, "sum", V), {"rule": "equal in distribution"}, "is for check_port"),
+        ((np.sum, "sum", V), {"rule": "equal in its determined part"}, "is for check_port"),
         ((np.sum, "sum", V), {"tolerance": np.nan}, "finite number"),
         ((np.sum, "sum", V), {"seed": 0.5}, "must be an integer"),
         ((np.sum, "sum", V), {"r_arguments": [1]}, "r_arguments is a dict"),

@@ -159,7 +159,7 @@ def test_without_r_the_other_modes_fail_and_lose_nothing(run, recorded, no_r, mo
     [
         (lambda text: text[:-9], "is damaged, or is no recording"),
         (lambda text: '{"mine": 1}', "is damaged, or is no recording"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "from a newer widebench"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "from a newer widebench"),
     ],
 )
 def test_another_file_is_refused_and_kept(run, recorded, no_r, mode, change, message):

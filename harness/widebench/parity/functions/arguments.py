@@ -7,9 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-# A thousand times the rounding of a double, and far below any tolerance.
-_DISTURBANCE = 1e-13
-
 
 @dataclass(frozen=True, eq=False)
 class Data:
@@ -63,14 +60,20 @@ class Data:
 
 @dataclass(frozen=True, eq=False)
 class Arguments:
-    """A call's arguments, with those that hold data also as tables, by their place."""
+    """A call's arguments, with those that hold data also as tables, by their place.
+
+    Those that are fixed are not among the data. An axis as long as one of theirs is `held`: it is never cut.
+    """
 
     given: Sequence[Any]
     data: dict[int, Data]
+    held: frozenset[int] = frozenset()
 
     @classmethod
-    def of(cls, given: Sequence[Any]) -> Self:
-        return cls(given, {place: data for place, each in enumerate(given) if (data := Data.of(each))})
+    def of(cls, given: Sequence[Any], fixed: Sequence[int] = ()) -> Self:
+        found = {place: data for place, each in enumerate(given) if (data := Data.of(each))}
+        held = frozenset(key for place in fixed if place in found for key in found[place].axes)
+        return cls(given, {place: data for place, data in found.items() if place not in fixed}, held)
 
     def values(self) -> tuple[Any, ...]:
         return tuple(
@@ -112,16 +115,6 @@ class Arguments:
 
     def with_floats(self) -> Self:
         return self.changed(lambda frame: on_columns(frame, "iu", lambda numbers: numbers))
-
-    def disturbed(self, draw: int = 0) -> Self:
-        """With each float moved a little, and equal ones alike, so that ties remain. Each draw differs."""
-
-        def disturb(numbers: np.ndarray) -> np.ndarray:
-            return numbers * (
-                1 + _DISTURBANCE * (numbers.view(np.int64) % 1009 * (draw + 1) % 1009 / 504 - 1)
-            )
-
-        return self.changed(lambda frame: on_columns(frame, "f", disturb))
 
 
 def on_columns(

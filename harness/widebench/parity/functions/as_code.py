@@ -37,7 +37,15 @@ def as_python(value: Any) -> str:
         dtype = (
             "" if value.dtype in (float, int, bool) or value.dtype.kind == "U" else f", {str(value.dtype)!r}"
         )
-        items = as_python((value.astype(str) if value.dtype.kind == "M" else value).tolist())
+        items = as_python(
+            (
+                value.astype(str)
+                if value.dtype.kind == "M"
+                else value.view(np.int64)
+                if value.dtype.kind == "m"
+                else value
+            ).tolist()
+        )
         return f"np.array({items}{dtype})"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {as_python(item)}" for key, item in value.items()) + "}"
@@ -45,7 +53,7 @@ def as_python(value: Any) -> str:
         items = ", ".join(map(as_python, value))
         return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
     text = repr(value.item() if isinstance(value, np.number | np.bool_) else value)
-    return f"pd.{text}" if isinstance(value, pd.Timestamp) else _PYTHON_WORDS.get(text, text)
+    return f"pd.{text}" if isinstance(value, pd.Timestamp | pd.Timedelta) else _PYTHON_WORDS.get(text, text)
 
 
 def _column(column: pd.Series) -> str:

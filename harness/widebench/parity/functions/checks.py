@@ -1,16 +1,30 @@
 """Compare a Python function with an R function on the same arguments."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from widebench.parity.check import Check
+from widebench.errors import InputError
+from widebench.parity.check import FAIL, Check
+from widebench.parity.comparator.terms import Terms
 from widebench.parity.functions.counterparts import Counterparts
+from widebench.parity.functions.distribution import check_in_distribution
 from widebench.parity.functions.reasons import explained
+from widebench.parity.functions.refusal import both_refuse
+from widebench.parity.functions.sides_in_r import SideInR, StoredSide
+from widebench.parity.replay import running
+from widebench.parity.rules import Rule
+from widebench.r.answers import Answer
 from widebench.r.function import RFunction
+from widebench.r.value import RVector
 from widebench.r.worker import RError
 
 Source = str | PathLike[str] | RFunction
+Parts = str | Iterable[str] | Mapping[str, str] | None
+
+_HOW_TO_LOCATE = (
+    "To see the R statement at which the two part: print(locate_difference(port, r_function, *arguments))"
+)
 
 
 def check_function(
@@ -21,6 +35,8 @@ def check_function(
     tolerance: Any = None,
     seed: int = 0,
     r_arguments: Mapping[str, Any] | None = None,
+    keywords: Mapping[str, Any] | None = None,
+    parts: Parts = None,
 ) -> Check:
     """Call a Python function and an R function on the same arguments, and compare what they return.
 
@@ -33,27 +49,55 @@ def check_function(
     *arguments
         Numbers, text, dates, NumPy arrays, pandas tables, and lists, tuples and dicts of these.
     rule : str, Rule or dict
-        "identical", "equal up to sign", "equal up to rotation" or "equal up to relabelling". A dict gives
-        the rules of named parts of the result; the other parts must be identical.
-    tolerance : float or dict, optional
-        The largest error relative to the largest entry in R's column, or the share of labels that may
-        differ. By default 1e-8, and integers must be equal.
+        "identical", or "equal" and then "up to sign", "up to rotation", "up to relabelling", "in any order",
+        "in rank" or "in distribution". A dict gives the rules of named parts of the result; the other parts
+        must be identical.
+    tolerance : Within, float or dict, optional
+        By default each element may be off by 1e-8 of its own size, or by as much as rounding moves it, and
+        integers must be equal. A number is the largest error relative to the largest entry in R's column,
+        or the share of labels that may differ.
     seed : int
         For R's ``set.seed``.
     r_arguments : dict, optional
         Further arguments, by name, for R alone.
+    keywords : dict, optional
+        Further arguments, by name, for both sides. R gets ``na_rm`` as ``na.rm``.
+    parts : list, dict or "shared", optional
+        The parts of the result to compare: their names, a dict from the port's names to R's, or those that
+        both sides have. The result may then be a whole model.
 
     Returns
     -------
     Check
-        Its verdict is "not run", never "pass", where R cannot run or stops with an error.
+        It is true only if it passed. Its verdict is "not run" where R cannot run or stops with an error.
     """
     __tracebackhide__ = True
-    counterparts = Counterparts.of(port, RFunction.of(r_function, r_arguments), rule, tolerance, seed)
+    terms = Terms.checked(rule, tolerance, parts)
+    sides = Counterparts.with_source(port, r_function, terms, seed, r_arguments, keywords)
     try:
-        return explained(counterparts, counterparts.run(arguments))
+        if terms.rule == Rule.IN_DISTRIBUTION and isinstance(sides.in_r, SideInR):
+            return check_in_distribution(sides, sides.in_r, arguments)
+        return explained(sides.run(arguments))
     except RError as error:
-        return counterparts.without_r(arguments, error)
+        return sides.without_r(arguments, error)
+
+
+def check_against(
+    port: Callable[..., Any],
+    answer: Answer,
+    *arguments: Any,
+    keywords: Mapping[str, Any] | None = None,
+    rule: Any = "identical",
+    tolerance: Any = None,
+    parts: Parts = None,
+    room: RVector | None = None,
+) -> Check:
+    """``check_function`` with R's stored answer, and no R. If R stopped, the port must refuse too."""
+    terms = Terms.checked(rule, tolerance, parts)
+    if terms.rule == Rule.IN_DISTRIBUTION:
+        raise InputError(f"One stored result of R is too few for the rule {terms.rule.value!r}.")
+    sides = Counterparts.of(port, StoredSide(answer, room), terms, keywords)
+    return both_refuse(sides, arguments, answer) if answer.error else explained(sides.run(arguments))
 
 
 def assert_function_parity(
@@ -61,12 +105,39 @@ def assert_function_parity(
 ) -> None:
     """``check_function`` for a test suite: raises AssertionError, saying where and why, unless it passes."""
     __tracebackhide__ = True
-    require(check_function(port, r_function, *arguments, **options))
+    check = check_function(port, r_function, *arguments, **options)
+    is_live = running.test is not None and running.test.mode != running.REPLAY
+    can_locate = is_live and check.verdict == FAIL and check.rule != Rule.IN_DISTRIBUTION
+    require(check, _HOW_TO_LOCATE if can_locate else "")
 
 
-def require(check: Check) -> None:
+def assert_both_refuse(
+    port: Callable[..., Any],
+    r_function: Source,
+    *arguments: Any,
+    seed: int = 0,
+    r_arguments: Mapping[str, Any] | None = None,
+    keywords: Mapping[str, Any] | None = None,
+) -> None:
+    """Raise AssertionError unless R stops with an error on these arguments, and the port raises one.
+
+    An error that any input would give is no refusal: a name that is not defined, a package that is missing,
+    or arguments that do not fit the signature. The parameters are those of ``check_function``.
+    """
+    __tracebackhide__ = True
+    sides = Counterparts.with_source(port, r_function, Terms(), seed, r_arguments, keywords)
+    try:
+        answer = sides.ask(arguments)
+        sides.in_r.confirm(arguments, sides.keywords, answer, sides.terms)
+        check = both_refuse(sides, arguments, answer)
+    except RError as error:
+        check = sides.without_r(arguments, error)
+    require(check)
+
+
+def require(check: Check, advice: str = "") -> None:
     """Raise AssertionError unless the check passed, with the port's own exception as its cause."""
     __tracebackhide__ = True
     if not check.passed:
         cause = check.port_output if isinstance(check.port_output, Exception) else None
-        raise AssertionError(str(check)) from cause
+        raise AssertionError(f"{check}\n{advice}".rstrip()) from cause

@@ -1,31 +1,52 @@
 """Search for the smallest input on which a port and R differ."""
 
+import re
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from widebench.errors import InputError
 from widebench.names import choose
 from widebench.parity.check import NOT_RUN, Check
+from widebench.parity.comparator.terms import Terms
 from widebench.parity.functions.arguments import Arguments
 from widebench.parity.functions.as_code import as_python, as_r, as_r_name
-from widebench.parity.functions.checks import Source
-from widebench.parity.functions.counterparts import Counterparts, Outcome
+from widebench.parity.functions.checks import Parts, Source, require
+from widebench.parity.functions.counterparts import Counterparts
 from widebench.parity.functions.reasons import explained
-from widebench.parity.functions.shrinking import shrunk
-from widebench.parity.functions.variations import KINDS, brings_in, variations
-from widebench.r.from_python import from_python
-from widebench.r.function import RFunction
+from widebench.parity.functions.search import COMPARED, EXAMPLE, REFUSED, UNDETERMINED, Found, InputSearch
+from widebench.parity.functions.sides_in_r import PATIENCE, SideInR
+from widebench.parity.functions.variations import KINDS
+from widebench.parity.replay import running
+from widebench.parity.rules import Rule
 from widebench.r.session import time_limit
-from widebench.r.value import RVector
 
-# R gets this many seconds for a variation, or this many times what the example took if that is more.
-_PATIENCE = 10
+
+@dataclass(frozen=True)
+class Counterexample(Check):
+    """The failing `Check` on the smallest input. Unlike any other that fails, it is true: one was found.
+
+    Attributes
+    ----------
+    first : Check
+        The failure before shrinking.
+    kinds : dict
+        The first failure of each kind of variation that has one, by the kind's name.
+    inputs : int
+        The number of inputs that were compared, those of shrinking aside.
+    """
+
+    first: Check | None = field(default=None, repr=False, compare=False)
+    kinds: dict[str, Check] = field(default_factory=dict, repr=False, compare=False)
+    inputs: int = 0
+
+    def __bool__(self) -> bool:
+        return True
 
 
 def find_counterexample(
@@ -38,15 +59,18 @@ def find_counterexample(
     r_arguments: Mapping[str, Any] | None = None,
     skip: str | Iterable[str] = (),
     max_calls: int = 300,
-) -> Check | None:
+    keywords: Mapping[str, Any] | None = None,
+    parts: Parts = None,
+    fixed: int | Iterable[int] = (),
+) -> Counterexample | None:
     """Vary an example as real data vary, and shrink the first input on which the port and R differ.
 
-    An input that R refuses is no counterexample. One that only the port refuses is returned if no input
-    gives different results.
+    An input that R refuses is no counterexample, nor is one on which rounding decides the result. One that
+    only the port refuses is returned if no input gives different results.
 
     Parameters
     ----------
-    port, r_function, rule, tolerance, r_arguments
+    port, r_function, rule, tolerance, r_arguments, keywords, parts
         As for ``check_function``.
     *example_arguments
         Vectors, matrices and tables among them are varied, and those of one length keep to one length.
@@ -56,12 +80,14 @@ def find_counterexample(
         Kinds of variation to leave out: "ties", "a constant column", "missing values", "zeros and
         negatives", "extreme scales", "repeated rows", "another order", "fewer rows" or "one row".
     max_calls : int
-        The most calls of R for the search, and again for shrinking.
+        The most inputs for the search, and again for shrinking.
+    fixed : list of int
+        The places, from 0, of arguments that are neither varied nor shrunk.
 
     Returns
     -------
-    Check or None
-        The failing check on the smallest input, whose note has that input as code for both languages.
+    Counterexample or None
+        Its note has the smallest input as code for both languages.
 
     Raises
     ------
@@ -71,31 +97,116 @@ def find_counterexample(
         If R refuses the example or every variation of it.
     """
     __tracebackhide__ = True
-    counterparts = Counterparts.of(port, RFunction.of(r_function, r_arguments), rule, tolerance, seed)
+    options = (rule, tolerance, seed, r_arguments, skip, max_calls, keywords, parts, fixed)
+    check = _searched(port, r_function, example_arguments, *options)
+    return check if isinstance(check, Counterexample) else None
+
+
+def assert_no_counterexample(
+    port: Callable[..., Any], r_function: Source, *example_arguments: Any, **options: Any
+) -> Check:
+    """``find_counterexample`` for a test suite: raises AssertionError if it finds one.
+
+    Otherwise it returns the example's `Check`, whose note says how many inputs were compared.
+    """
+    __tracebackhide__ = True
+    require(check := _searched(port, r_function, example_arguments, **options))
+    return check
+
+
+def _searched(
+    port: Callable[..., Any],
+    r_function: Source,
+    example: tuple[Any, ...],
+    rule: Any = "identical",
+    tolerance: Any = None,
+    seed: int = 0,
+    r_arguments: Mapping[str, Any] | None = None,
+    skip: str | Iterable[str] = (),
+    max_calls: int = 300,
+    keywords: Mapping[str, Any] | None = None,
+    parts: Parts = None,
+    fixed: int | Iterable[int] = (),
+) -> Check:
+    __tracebackhide__ = True
+    terms = Terms.checked(rule, tolerance, parts)
+    if terms.rule == Rule.IN_DISTRIBUTION:
+        raise InputError(f"A search cannot use the rule {terms.rule.value!r}. Use check_function.")
+    sides = Counterparts.with_source(port, r_function, terms, seed, r_arguments, keywords)
     skipped = choose(skip, KINDS, "kind of variation") if skip else []
+    search = InputSearch(sides, Arguments.of(example, _places(fixed, len(example))), skipped, max_calls, seed)
     started = time.monotonic()
-    first = counterparts.run(example_arguments)
+    first = sides.run(example)
     if first.check.verdict == NOT_RUN:
-        raise InputError(f"The example cannot be used. {first.check.note}")
-    patience = _PATIENCE * max(1, time.monotonic() - started)
+        raise InputError(f"The example cannot be used. {explained(first).note}")
+    patience = PATIENCE * max(1, time.monotonic() - started)
     with time_limit(patience), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        example = Arguments.of(example_arguments)
-        search = _Search(counterparts, example, skipped, max_calls)
-        found = _Found("the example itself", example, first) if first.kind else search.explore()
-        if found is None:
-            return None
-        check = explained(counterparts, search.shrink(found))
-    in_r = [as_r(each) for each in from_python(check.arguments).elements]
-    in_r += [
-        f"{as_r_name(name)} = {as_r(from_python(each))}"
-        for name, each in counterparts.original.arguments.items()
+        found = search.explore(first)
+        if not found and search.counts[COMPARED] < 2:
+            raise InputError(
+                "Nothing could be tried: the example needs a vector, matrix or table that is not fixed and "
+                "of which R accepts a variation, and max_calls must be at least 1."
+            )
+        running.count_search(search.counts[COMPARED], search.counts[REFUSED] + search.counts[UNDETERMINED])
+        if found:
+            return _counterexample(search, found)
+    check = explained(first)
+    return replace(check, note=f"{check.note} {_counted(search)}".strip())
+
+
+def _places(fixed: Any, count: int) -> list[int]:
+    places = list(fixed) if isinstance(fixed, Iterable) else [fixed]
+    if not all(isinstance(place, Integral) and -count <= int(place) < count for place in places):
+        raise InputError(f"fixed lists places among the {count} arguments, counted from 0, not {fixed!r}.")
+    return [place % count for place in places]
+
+
+def _counted(search: InputSearch) -> str:
+    counts = search.counts
+    others = {REFUSED: "R gave no result for", UNDETERMINED: "rounding decides the result of"}
+    said = [f"{text} {counts[kind]} more" for kind, text in others.items() if counts[kind]]
+    return "; ".join([f"{counts[COMPARED]} inputs were compared", *said]) + "."
+
+
+def _counterexample(search: InputSearch, found: list[Found]) -> Counterexample:
+    alone = {each.variation for each in found}
+    # Two variations together are a kind of their own only if neither fails alone.
+    telling = [
+        found[0],
+        *(each for each in found[1:] if not (" and " in each.variation and _holds(each.variation, alone))),
     ]
-    lines = [
-        f"{check.note} Found with {found.variation}, and shrunk to:",
-        f"Python: {counterparts.name}({', '.join(map(as_python, check.arguments))})",
-        f"R: set.seed({seed}); {_callable(counterparts.original.source)}({', '.join(in_r)})",
+    kinds = {each.variation: explained(each.outcome) for each in telling}
+    check, variation = explained(search.shrink(found[0])), found[0].variation
+    sentences = [check.note] if variation == EXAMPLE else [check.note, _counted(search)]
+    if others := [kind for kind in kinds if kind != variation]:
+        sentences.append(f"The port also fails with: {'; '.join(others)}.")
+    sentences.append(f"Found with {variation}, and shrunk to:")
+    note = "\n".join([" ".join(sentences), *_as_calls(search.sides, check.arguments)])
+    values: dict[str, Any] = {each.name: getattr(check, each.name) for each in fields(check)} | {"note": note}
+    return Counterexample(**values, first=kinds[variation], kinds=kinds, inputs=search.counts[COMPARED])
+
+
+def _holds(variation: str, kinds: set[str]) -> bool:
+    return variation not in KINDS and any(kind in variation for kind in kinds & set(KINDS))
+
+
+def _as_calls(sides: Counterparts, arguments: tuple[Any, ...]) -> list[str]:
+    assert isinstance(sides.in_r, SideInR)
+    in_python = [
+        *map(as_python, arguments),
+        *(f"{name}={as_python(each)}" for name, each in sides.keywords.items()),
     ]
-    return replace(check, note="\n".join(lines))
+    question = sides.in_r.question(arguments, sides.keywords)
+    values, source = question.arguments, question.source
+    in_r = []
+    for name, value in zip(values.attribute("names") or [""] * len(arguments), values.elements, strict=True):
+        if name in (values.attribute("keywords") or ()) and not re.search(rf"\b{re.escape(name)}\b", source):
+            name = name.removesuffix("_").replace("_", ".")
+        in_r.append(f"{as_r_name(name)} = {as_r(value)}" if name else as_r(value))
+    return [
+        f"Python: {sides.name}({', '.join(in_python)})",
+        f"R: set.seed({question.seed}); {_callable(source)}({', '.join(in_r)})",
+    ]
 
 
 def _callable(source: str) -> str:
@@ -103,80 +214,3 @@ def _callable(source: str) -> str:
     if not set(source) & set(" (;\n"):
         return source
     return f"local({{\n{source}\n}})" if set(source) & set(";#\n") else f"({source})"
-
-
-@dataclass(frozen=True)
-class _Found:
-    variation: str
-    arguments: Arguments
-    outcome: Outcome
-
-
-@dataclass
-class _Search:
-    counterparts: Counterparts
-    example: Arguments
-    skipped: list[str]
-    max_calls: int
-    tried: set[str] = field(default_factory=set)
-    calls: int = 0
-
-    def attempt(self, arguments: Arguments, required: bool = True) -> Outcome | None:
-        """None for an input that is skipped or has been tried, that R refuses, or after the last call."""
-        if self.calls >= self.max_calls or not all(arguments.lengths().values()):
-            return None
-        if brings_in(arguments, self.example, self.skipped):
-            return None
-        values = arguments.values()
-        if (digest := from_python(values).digest()) in self.tried:
-            return None
-        self.tried.add(digest)
-        self.calls += 1
-        outcome = self.counterparts.run(values, required)
-        # An error in the port and NA from R are two ways to say that there is no result.
-        both_decline = outcome.port_raised and _all_missing(outcome.answer.value)
-        return None if outcome.check.verdict == NOT_RUN or both_decline else outcome
-
-    def explore(self) -> _Found | None:
-        example, kinds = self.example, [kind for kind in KINDS if kind not in self.skipped]
-        # Whole numbers alone, as in [1, 2, 3], are taken for measurements if both sides accept floats.
-        if not any(dtype.kind == "f" for data in example.data.values() for dtype in data.frame.dtypes):
-            as_floats = self.attempt(example.with_floats())
-            example = example.with_floats() if as_floats and not as_floats.kind else example
-        refusal, compared = None, 0
-        for variation, arguments in variations(
-            example, kinds, np.random.default_rng(abs(self.counterparts.seed))
-        ):
-            if outcome := self.attempt(arguments):
-                compared += 1
-                if outcome.port_raised:
-                    refusal = refusal or _Found(variation, arguments, outcome)
-                elif outcome.kind:
-                    return _Found(variation, arguments, outcome)
-        if not compared:
-            raise InputError(
-                "Nothing could be tried: the example needs a vector, matrix or table of which R accepts a "
-                "variation, and max_calls must be at least 1."
-            )
-        return refusal
-
-    def shrink(self, found: _Found) -> Outcome:
-        """The smallest input that fails in the same way."""
-        self.calls, self.tried, smallest = 0, set(), found.outcome
-
-        def fails(arguments: Arguments) -> bool:
-            nonlocal smallest
-            outcome = self.attempt(arguments, required=False)  # A replay may lack the way down.
-            if outcome is None or outcome.kind != found.outcome.kind:
-                return False
-            smallest = outcome
-            return True
-
-        shrunk(found.arguments, fails)
-        return smallest
-
-
-def _all_missing(value: RVector) -> bool:
-    if value.type == "list":
-        return all(map(_all_missing, value.elements))
-    return bool(np.all(value.na | pd.isna(value.elements)))

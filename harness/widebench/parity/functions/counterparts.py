@@ -2,11 +2,11 @@
 
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,14 +14,15 @@ import numpy as np
 
 from widebench.errors import InputError
 from widebench.parity.check import FAIL, NOT_RUN, PASS, Check
+from widebench.parity.comparator.gaps import Gap, differs, gap_of, why_void
+from widebench.parity.comparator.pairs import Compared, Mismatch, paired
+from widebench.parity.comparator.parts import result_of, shared_names
+from widebench.parity.comparator.terms import SHARED, Terms
 from widebench.parity.functions import rounding
-from widebench.parity.functions.arguments import Arguments
-from widebench.parity.functions.gaps import TOLERANCE, Gap, any_labels_pass, gap_of
-from widebench.parity.functions.pairs import Compared, Mismatch, Terms, paired
-from widebench.parity.replay.recorder import answer_to
+from widebench.parity.functions.sides_in_r import SideInR, StoredSide
 from widebench.parity.rules import Rule
-from widebench.r.answers import Answer, Question
-from widebench.r.from_python import argument_list, from_python
+from widebench.r.answers import Answer
+from widebench.r.from_python import from_python
 from widebench.r.function import RFunction
 from widebench.r.to_python import to_python
 from widebench.r.value import RVector
@@ -29,117 +30,158 @@ from widebench.r.worker import RError
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One run of both sides. `kind` says how they differ: it is a gap's kind or an exception's name."""
-
-    check: Check
-    answer: Answer
-    kind: str = ""
-    compared: Compared = ()
-
-    @property
-    def port_raised(self) -> bool:
-        return isinstance(self.check.port_output, Exception)
-
-
-@dataclass(frozen=True)
 class Counterparts:
-    """A port and its original, with the terms on which they must agree.
-
-    R gets the arguments by position, or under `r_names` if there are any.
-    """
+    """A port and its original, with the terms on which they must agree. Both get the `keywords`."""
 
     name: str
     port: Callable[..., Any]
-    original: RFunction
+    in_r: SideInR | StoredSide
     terms: Terms
-    seed: int
-    r_names: tuple[str, ...] = ()
+    keywords: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, port: Any, original: RFunction, rule: Any, tolerance: Any, seed: int) -> Self:
+    def of(cls, port: Any, in_r: SideInR | StoredSide, terms: Terms, keywords: Any = None) -> Self:
         if not callable(port):
             hint = "Use check_port for an estimator." if hasattr(port, "fit") else "It comes first."
             raise InputError(f"The port must be a function, not a {type(port).__name__}. {hint}")
+        if not isinstance(keywords, Mapping | None) or not all(
+            isinstance(each, str) for each in keywords or ()
+        ):
+            raise InputError(f"keywords is a dict from the port's parameters to values, not {keywords!r}.")
+        name = getattr(port, "__name__", "port").replace("<lambda>", "port")
+        return cls(name, port, in_r, terms, dict(keywords or {}))
+
+    @classmethod
+    def with_source(
+        cls, port: Any, r_function: Any, terms: Terms, seed: Any, r_arguments: Any, keywords: Any
+    ) -> Self:
+        original = RFunction.of(r_function, r_arguments)
         if not isinstance(seed, Integral):
             raise InputError(f"The seed must be an integer, not {seed!r}.")
-        name = getattr(port, "__name__", "port").replace("<lambda>", "port")
-        return cls(name, port, original, Terms.checked(rule, tolerance), int(seed))
+        return cls.of(port, SideInR(original, int(seed), partly=terms.parts is not None), terms, keywords)
 
-    def run(self, arguments: Sequence[Any], required: bool = True) -> Outcome:
+    def run(self, arguments: Sequence[Any], required: bool = True) -> "Outcome":
         """The verdict without its reasons. Raises RError if R does not start."""
         __tracebackhide__ = True
         return self.judged(arguments, self.ask(arguments, required))
 
     def ask(self, arguments: Sequence[Any], required: bool = True) -> Answer:
         __tracebackhide__ = True
-        named = dict(zip(self.r_names, arguments, strict=False))
-        values = argument_list(arguments[len(named) :], named | dict(self.original.arguments))
-        return answer_to(Question(self.original.source, values, self.seed), self.terms, required)
+        return self.in_r.answer(arguments, self.keywords, required)
 
-    def judged(self, arguments: Sequence[Any], answer: Answer) -> Outcome:
-        check = replace(self._blank(arguments), r_seconds=answer.seconds)
+    def call(self, arguments: Sequence[Any], keywords: Mapping[str, Any] | None = None) -> Any:
+        """The port's output on its own copy of the arguments."""
+        return self.port(
+            *deepcopy(tuple(arguments)), **deepcopy(self.keywords if keywords is None else keywords)
+        )
+
+    def judged(self, arguments: Sequence[Any], answer: Answer) -> "Outcome":
+        __tracebackhide__ = True
+        check = replace(self.blank(arguments), r_seconds=answer.seconds)
         if answer.error:
-            return Outcome(replace(check, note=f"R stopped: {answer.error}"), answer)
+            self.in_r.confirm(arguments, self.keywords, answer, self.terms)
+            return Outcome(self, replace(check, note=f"R stopped: {answer.error}"), answer)
         check = replace(check, verdict=FAIL, error=np.inf, where="result", r_output=to_python(answer.value))
-        copies, started = deepcopy(tuple(arguments)), time.process_time()
+        copies, keywords, started = deepcopy(tuple(arguments)), deepcopy(self.keywords), time.process_time()
         try:
-            output = self.port(*copies)
+            output = self.port(*copies, **keywords)
         except Exception as error:
+            if self.terms.parts != SHARED:
+                self.in_r.confirm(arguments, self.keywords, answer, self.terms)
             note = f"The port stopped where R ran: {type(error).__name__}: {error}".partition("\n")[0]
-            return Outcome(replace(check, port_output=error, note=note), answer, type(error).__name__)
+            return Outcome(self, replace(check, port_output=error, note=note), answer, type(error).__name__)
         check = replace(check, port_output=output, port_seconds=time.process_time() - started)
 
-        compared = self._paired(output, answer.value)
-        compared = self._allowing_for_rounding(compared, arguments, answer.value)
-        worst = max(map(gap_of, compared), key=Gap.badness, default=Gap("", 0.0, check.tolerance))
+        ours = result_of(output, answer.value, self.terms.parts)
+        outcome = Outcome(self, check, answer, "", paired(ours, answer.value, self.terms), ours)
+        self.in_r.confirm(arguments, self.keywords, answer, self.terms_for(ours, answer.value))
+        compared, nothing = outcome.compared, Gap("", 0.0, check.tolerance)
+        if (worst := max(map(gap_of, compared), key=Gap.badness, default=nothing)).kind:
+            compared = outcome.allowing_for_rounding(compared)
+            worst = max(map(gap_of, compared), key=Gap.badness)
         check = replace(check, error=worst.error, tolerance=worst.tolerance, share_compared=1.0)
         if worst.kind:
-            return Outcome(replace(check, where=worst.where), answer, worst.kind, compared)
-        if void := next(filter(any_labels_pass, compared), None):
-            note = f"No label in {void.where} occurs twice, so any distinct labels would pass as well."
-            return Outcome(replace(check, verdict=NOT_RUN, where=void.where, note=note), answer)
-        return Outcome(replace(check, verdict=PASS, where=""), answer, "", compared)
+            check = replace(check, where=worst.where)
+        elif void := next(filter(why_void, compared), None):
+            check = replace(check, verdict=NOT_RUN, where=void.where, note=why_void(void))
+        else:
+            check = replace(check, verdict=PASS, where="")
+        outcome.check, outcome.kind, outcome.compared = check, worst.kind, compared
+        return outcome
+
+    def terms_for(self, ours: RVector, theirs: RVector) -> Terms:
+        """With the shared parts by name."""
+        return (
+            replace(self.terms, parts=shared_names(ours, theirs))
+            if self.terms.parts == SHARED
+            else self.terms
+        )
 
     def without_r(self, arguments: Sequence[Any], error: RError) -> Check:
-        return replace(self._blank(arguments), note=f"{error} Under pytest, --r-mode replay needs no R.")
+        return replace(self.blank(arguments), note=f"{error} Under pytest, --r-mode replay needs no R.")
 
-    def paired_on(self, arguments: Sequence[Any], theirs: RVector) -> Compared:
+    def paired_on(
+        self, arguments: Sequence[Any], theirs: RVector, keywords: Mapping[str, Any] | None = None
+    ) -> Compared:
         """The pairs for other arguments than the user's, which the port is free to refuse."""
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
-            return self._paired(self.port(*deepcopy(tuple(arguments))), theirs)
+            return paired(
+                result_of(self.call(arguments, keywords), theirs, self.terms.parts), theirs, self.terms
+            )
         return [Mismatch("result", "")]
 
-    def _paired(self, output: Any, theirs: RVector) -> Compared:
-        return paired(from_python(output, "The port's result"), theirs, self.terms)
-
-    def _blank(self, arguments: Sequence[Any]) -> Check:
+    def blank(self, arguments: Sequence[Any]) -> Check:
         rule, tolerance = self.terms.rule, self.terms.tolerance
         return Check(
             self.name,
             str(rule) if isinstance(rule, Rule) else "a rule for each part",
-            TOLERANCE if tolerance is None or isinstance(tolerance, dict) else tolerance,
+            self.terms.limit,
             "the default" if tolerance is None else "set by the caller",
             arguments=tuple(arguments),
         )
 
-    def _allowing_for_rounding(
-        self, compared: Compared, arguments: Sequence[Any], theirs: RVector
-    ) -> Compared:
-        """Where a difference is tiny, see how far either side moves when the arguments' last digits do."""
-        if not any(gap_of(pair).kind for pair in compared):
+
+@dataclass
+class Outcome:
+    """One run of both sides. `kind` says how they differ: it is a gap's kind or an exception's name."""
+
+    sides: Counterparts
+    check: Check
+    answer: Answer
+    kind: str = ""
+    compared: Compared = ()
+    ours: RVector | None = None
+
+    @property
+    def port_raised(self) -> bool:
+        return isinstance(self.check.port_output, Exception)
+
+    @cached_property
+    def scale(self) -> float:
+        return rounding.largest_number(from_python(self._given))
+
+    def allowing_for_rounding(self, compared: Compared) -> Compared:
+        """Where a difference is small, see how far either side moves when the arguments' last digits do."""
+        if not rounding.may_matter(compared, self.scale):
             return compared
-        scale = rounding.largest_number(argument_list(arguments))
-        if not rounding.may_matter(compared, scale):
-            return compared
-        given, repeat = Arguments.of(arguments), self.paired_on(arguments, theirs)
-        for draw, form in product(range(rounding.DRAWS), (given, given.with_floats())):
-            moved = form.disturbed(draw).values()
-            compared = rounding.with_ports(compared, repeat, self.paired_on(moved, theirs), scale)
-            # R is asked even if the port moved enough: in a replay on another processor it may not.
-            if draw == 0 and not (again := self.ask(moved, required=False)).error:
-                with suppress(InputError):
-                    compared = rounding.with_rs(compared, paired(again.value, theirs, self.terms), scale)
-            if not rounding.may_matter(compared, scale):
-                break
-        return compared
+        return rounding.allowing(compared, self._rooms, self._paired_on, self._given, self.scale)
+
+    @cached_property
+    def is_decided_by_rounding(self) -> bool:
+        """Whether the two differ only where neither has a right value, as in a fit that is perfect."""
+        if not differs(self.compared) or any(isinstance(pair, Mismatch) for pair in self.compared):
+            return False
+        return rounding.decides(self.compared, self._rooms, self._paired_on, self._given)
+
+    @property
+    def _given(self) -> Any:
+        return self.check.arguments, self.sides.keywords
+
+    def _paired_on(self, given: Any) -> Compared:
+        return self.sides.paired_on(given[0], self.answer.value, given[1])
+
+    @cached_property
+    def _rooms(self) -> list[Any]:
+        room = self.sides.in_r.room(self.check.arguments, self.sides.keywords, self.answer)
+        in_r = paired(self.ours, room, self.sides.terms) if room and self.ours else None
+        return rounding.rooms_of(self.compared, in_r)

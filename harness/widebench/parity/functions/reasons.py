@@ -1,61 +1,150 @@
-"""Where and why a port's output differs from R's, in words."""
+"""A check's note: why it failed or was not run, and what a pass leaves out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from math import log10
+from numbers import Number
 
 import numpy as np
 
 from widebench.parity.check import Check
+from widebench.parity.comparator.agreement import TINY
+from widebench.parity.comparator.blocks import listed
+from widebench.parity.comparator.elements import errors_of, holds_labels
+from widebench.parity.comparator.gaps import MISSING, VALUES, differs, gap_of, quoted
+from widebench.parity.comparator.measures import column_sizes
+from widebench.parity.comparator.notes import differences
+from widebench.parity.comparator.pairs import Mismatch, Pair
+from widebench.parity.comparator.parts import parts_of, shared_names
+from widebench.parity.comparator.terms import SHARED, Terms
 from widebench.parity.functions.arguments import Arguments
-from widebench.parity.functions.counterparts import Counterparts, Outcome
-from widebench.parity.functions.gaps import MISSING, NAMES, gap_of
-from widebench.parity.functions.pairs import Compared, Pair
-from widebench.parity.functions.slips import slip_of
-from widebench.r.from_python import from_python
+from widebench.parity.functions.counterparts import Outcome
+from widebench.parity.functions.rounding import disturbed
+from widebench.parity.replay import running
+from widebench.parity.rules import Rule, Within
 
-_PARTS_SHOWN = 5
+DECIDED_BY_ROUNDING = (
+    "Rounding decides these elements: the result moves as far when the arguments' last digits change. Use an "
+    "input on which it is determined, or leave that part out."
+)
+_SEVERALFOLD = Within(0, log10(2), log=True)
 
 
-def explained(counterparts: Counterparts, outcome: Outcome) -> Check:
+def explained(outcome: Outcome) -> Check:
     """The outcome's check, with the reasons and R's warnings in its note."""
-    sentences = [outcome.check.note]
-    if outcome.kind:
-        given = Arguments.of(outcome.check.arguments)
-        sentences += differences(outcome.compared, list(given.lengths().values()))
-        sentences += [_dropped(counterparts, given, outcome)]
-    elif any(_nan_for_na(pair) for pair in outcome.compared if isinstance(pair, Pair)):
-        sentences += ["The port's NaN was taken for R's NA."]
+    if outcome.answer.error:
+        sentences = list(_why_r_stopped(outcome))
+    else:
+        sentences = list(_why_it_failed(outcome) if outcome.kind else _what_it_leaves_out(outcome))
     sentences += [f"R warned: {text}" for text in outcome.answer.warnings]
-    return replace(outcome.check, note=" ".join(filter(None, sentences)))
+    return replace(outcome.check, note=" ".join(filter(None, [outcome.check.note, *sentences])))
 
 
-def differences(compared: Compared, lengths: Sequence[int]) -> Iterator[str]:
-    """Each part that differs, worst first, with the slip that fits. `lengths` are those of the arguments."""
-    failed = [(gap, pair) for pair in compared if (gap := gap_of(pair)).kind]
-    failed.sort(key=lambda each: each[0].badness(), reverse=True)
-    for gap, pair in failed[:_PARTS_SHOWN]:
-        yield gap.text
-        if isinstance(pair, Pair) and gap.kind != NAMES and (slip := slip_of(pair, lengths)):
-            yield slip
-    if len(failed) > _PARTS_SHOWN:
-        yield f"{len(failed) - _PARTS_SHOWN} more parts differ."
+def _why_r_stopped(outcome: Outcome) -> Iterator[str]:
+    if "cannot cross to Python" in outcome.answer.error:
+        yield "Or choose from the result with `parts`."
+    else:
+        yield from _tuples(outcome)
 
 
-def _nan_for_na(pair: Pair) -> bool:
-    return pair.is_whole and bool(np.any(pair.theirs.na > pair.ours.na))
+def _tuples(outcome: Outcome) -> Iterator[str]:
+    for each in (*outcome.check.arguments, *outcome.sides.keywords.values()):
+        if type(each) is tuple and each and all(isinstance(item, Number | str) for item in each):
+            yield "A tuple reaches R as a list. For a vector, give a Python list or an array."
+            return
 
 
-def _dropped(counterparts: Counterparts, given: Arguments, outcome: Outcome) -> str:
+def _why_it_failed(outcome: Outcome) -> Iterator[str]:
+    given = Arguments.of(outcome.check.arguments)
+    if outcome.kind in (VALUES, MISSING) and _may_be_noise(outcome) and outcome.is_decided_by_rounding:
+        yield max(map(gap_of, outcome.compared), key=lambda gap: gap.badness()).text
+        yield DECIDED_BY_ROUNDING
+        return
+    yield from differences(outcome.compared, list(given.lengths().values()))
+    yield _dropped(given, outcome)
+    if outcome.kind == VALUES and not differs([_but_for_last_digits(pair) for pair in outcome.compared]):
+        yield (
+            f"No difference is above {TINY:g} of its column's largest number, but rounding was not seen to "
+            "cause it. If such small numbers mean nothing here, give tolerance=Within(abs=...)."
+        )
+
+
+def _may_be_noise(outcome: Outcome) -> bool:
+    """Whether the port's result moves with the arguments' last digits. Only then is R asked about its own."""
+    arguments, keywords = disturbed((outcome.check.arguments, outcome.sides.keywords), 1, wholes=True)
+    again = outcome.sides.paired_on(arguments, outcome.answer.value, keywords)
+    return any(
+        differs([Pair("", other.ours, pair.ours, Terms(pair.terms.rule, 1e-9))])
+        for pair, other in zip(outcome.compared, again, strict=False)
+        if isinstance(pair, Pair) and isinstance(other, Pair)
+    )
+
+
+def _but_for_last_digits(pair: Pair | Mismatch) -> Pair | Mismatch:
+    if not (isinstance(pair, Pair) and pair.has_numbers):
+        return pair
+    sizes = np.where(np.any(pair.theirs.values != 0, axis=0), column_sizes(pair.theirs.values), 0)
+    return replace(pair, slack=np.maximum(pair.slack, TINY * sizes))
+
+
+def _dropped(given: Arguments, outcome: Outcome) -> str:
     """Whether one side's output is what the port gives for the complete rows."""
     complete = given.without_missing()
     if complete.lengths() == given.lengths():
         return ""
     sides = {"R has the missing values dropped, and the port does not.": outcome.answer.value}
-    if outcome.kind == MISSING:
-        sides["The port has the missing values dropped, and R does not."] = from_python(
-            outcome.check.port_output
-        )
-    for text, value in sides.items():
-        if not any(gap_of(pair).kind for pair in counterparts.paired_on(complete.values(), value)):
-            return text
-    return ""
+    if outcome.kind == MISSING and outcome.ours and outcome.sides.terms.parts is None:
+        sides["The port has the missing values dropped, and R does not."] = outcome.ours
+    exactly = replace(outcome.sides, terms=replace(outcome.sides.terms, tolerance=None))
+    return next(
+        (text for text, value in sides.items() if not differs(exactly.paired_on(complete.values(), value))),
+        "",
+    )
+
+
+def _what_it_leaves_out(outcome: Outcome) -> Iterator[str]:
+    pairs = [pair for pair in outcome.compared if isinstance(pair, Pair) and pair.is_whole]
+    if outcome.sides.terms.parts == SHARED and outcome.ours:
+        names = list(shared_names(outcome.ours, outcome.answer.value))
+        if others := [name for name in parts_of(outcome.answer.value)[0] or () if name not in names]:
+            yield f"Compared: {listed(names)}. Not compared: R's {listed(others)}."
+    if any(np.any(pair.theirs.na > pair.ours.na) for pair in pairs):
+        yield "The port's NaN was taken for R's NA."
+    for pair in pairs:
+        if isinstance(pair.terms.tolerance, Within) and (errors := errors_of(pair)).wrong.any():
+            where, sides = quoted(pair, errors.each)
+            yield f"Outliers: {errors.wrong.sum()} of {errors.wrong.size}. The worst is {where}: {sides}."
+    if hidden := _hidden(outcome):
+        running.notice(f"{outcome.check.method} passes. {hidden}")
+        yield hidden
+
+
+def _hidden(outcome: Outcome) -> str:
+    """The elements that a tolerance in the units of their column lets be off severalfold."""
+    places = [
+        place
+        for place, pair in enumerate(outcome.compared)
+        if isinstance(pair, Pair) and pair.has_numbers and isinstance(pair.terms.tolerance, Number)
+        if not holds_labels(pair) and pair.terms.rule != Rule.IN_RANK
+    ]
+    if not places:
+        return ""
+    strict = [
+        replace(pair.under(tolerance=_SEVERALFOLD), slack=0.0)
+        if place in places and isinstance(pair, Pair)
+        else pair
+        for place, pair in enumerate(outcome.compared)
+    ]
+    found = [
+        (pair, errors_of(pair))
+        for pair in outcome.allowing_for_rounding(strict)
+        if isinstance(pair, Pair) and pair.terms.tolerance is _SEVERALFOLD
+    ]
+    if not (count := sum(errors.wrong.sum() for _, errors in found)):
+        return ""
+    pair, errors = max(found, key=lambda each: each[1].overall)
+    where, sides = quoted(pair, errors.each)
+    return (
+        f"The tolerance hides {count} element{'s that are' if count > 1 else ' that is'} off more than "
+        f"twofold, or in sign. At {where} {sides}. Within(rel=...) judges each element on its own size."
+    )

@@ -18,7 +18,7 @@ def shrunk(arguments: Arguments, fails: Fails) -> Arguments:
     """Arguments from which no single row or column can be taken, unless `fails` has stopped saying yes."""
     while True:
         before = arguments
-        for key in arguments.lengths():
+        for key in [each for each in arguments.lengths() if each not in arguments.held]:
             arguments = _shortened(arguments, key, fails)
         while simpler := next(filter(fails, _simpler(arguments)), None):
             arguments = simpler

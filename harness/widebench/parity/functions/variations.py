@@ -99,7 +99,8 @@ def variations(
 def _of_kind(example: Arguments, kind: str) -> Iterator[tuple[str, Variation]]:
     for rows in _OF_ROWS.get(kind, ()):
         for key in dict.fromkeys(data.axes[0] for data in example.data.values()):
-            yield kind, partial(_take, key, rows)
+            if key not in example.held:
+                yield kind, partial(_take, key, rows)
     for change in _OF_VALUES.get(kind, ()):
         for place, data in example.data.items():
             if (width := data.frame.shape[1]) > 1:

@@ -1,9 +1,11 @@
-"""The format of a file of recordings: JSON, with a line for each answer."""
+"""The format of a file of recordings: JSON, with a line for each answer, and its long vectors compressed."""
 
 import hashlib
 import json
+import lzma
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -11,10 +13,11 @@ from typing import Any, Self
 
 from widebench.errors import InputError
 from widebench.r.answers import Answer, Question
+from widebench.r.shelf import Shelf
 from widebench.r.value import RVector
 
 FOLDER = "r_recordings"
-FORMAT, VERSION = "widebench R answers", 1
+FORMAT, VERSION = "widebench R answers", 2
 _LONGEST_NAME = 80
 _DIGEST_LENGTH = 24
 
@@ -32,6 +35,14 @@ class Key:
         return cls(question.source, question.seed, question.arguments.digest()[:_DIGEST_LENGTH])
 
 
+@dataclass(frozen=True)
+class Recording:
+    """`stopped` says that the test ended early, so that it may not have asked all that it would."""
+
+    answers: Mapping[Key, Answer] = field(default_factory=dict)
+    stopped: bool = False
+
+
 def path_for(test_file: Path, test_name: str) -> Path:
     """A name of its own for each test, on a file system that ignores case too."""
     name = re.sub(r"[^a-z0-9_]+", "-", test_name.lower())[:_LONGEST_NAME].strip("-")
@@ -40,46 +51,72 @@ def path_for(test_file: Path, test_name: str) -> Path:
     return test_file.parent / FOLDER / test_file.stem / f"{name}.json"
 
 
-def read(path: Path) -> dict[Key, Answer]:
-    """The answers in a file, or none if there is no file. Raises InputError for any other kind of file."""
-    if not path.exists():
-        return {}
-    return _parsed(path, path.read_bytes())
+def read(path: Path) -> Recording:
+    """Empty if there is no file. Raises InputError for any other kind of file."""
+    return _parsed(path, path.read_bytes()) if path.exists() else Recording()
 
 
 @lru_cache(maxsize=4096)  # Any test may look through the others' files.
-def _parsed(path: Path, content: bytes) -> dict[Key, Answer]:
+def _parsed(path: Path, content: bytes) -> Recording:
     try:
-        stored = json.loads(content)
+        stored = json.loads(lzma.decompress(content) if path.suffix == ".xz" else content)
         if stored["format"] != FORMAT:
             raise ValueError
-        if stored["version"] <= VERSION:
-            return dict(_entry(each, answer) for each in stored["functions"] for answer in each["answers"])
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+        if (version := stored["version"]) <= VERSION:
+            shelf = Shelf.from_text(stored.get("shelf", ""))
+            entries = (
+                _entry(each, answer, version, shelf)
+                for each in stored["functions"]
+                for answer in each["answers"]
+            )
+            return Recording(dict(entries), stored.get("stopped", False))
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        IndexError,
+        OverflowError,
+        RecursionError,
+        lzma.LZMAError,
+    ):
         raise InputError(f"{path} is damaged, or is no recording. Remove it, and record again.") from None
     raise InputError(f"{path} has format {stored['version']}, from a newer widebench. Upgrade to use it.")
 
 
-def _entry(function: dict[str, Any], stored: dict[str, Any]) -> tuple[Key, Answer]:
-    key = Key("\n".join(function["source"]), function["seed"], stored["arguments"])
-    value = RVector.from_json(stored["value"])
-    return key, Answer(
-        value, stored.get("error", ""), tuple(stored.get("warnings", ())), function["versions"]
+def _entry(
+    function: dict[str, Any], stored: dict[str, Any], version: int, shelf: Shelf
+) -> tuple[Key, Answer]:
+    return Key("\n".join(function["source"]), function["seed"], stored["arguments"]), Answer(
+        RVector.from_json(stored["value"], shelf),
+        stored.get("error", ""),
+        tuple(stored.get("warnings", ())),
+        function["versions"],
+        installation=function.get("installation", ""),
+        format=function.get("format", version),
     )
 
 
-def write(path: Path, answers: dict[Key, Answer]) -> None:
-    functions = []
-    in_order = sorted(answers, key=lambda key: (key.source, key.seed))
-    for (source, seed), group in groupby(in_order, lambda key: (key.source, key.seed)):
-        keys = list(group)
-        head = _opened({"source": source.split("\n"), "seed": seed, "versions": answers[keys[0]].versions})
-        lines = ",\n".join(f"  {_line(key, answers[key])}" for key in keys)
-        functions.append(f' {head}, "answers": [\n{lines}\n ]}}')
-    text = _opened({"format": FORMAT, "version": VERSION}) + ', "functions": [\n' + ",\n".join(functions)
+def write(path: Path, recording: Recording) -> None:
+    """A path that ends in ``.xz`` gets the whole text compressed."""
+    answers, shelf, functions = recording.answers, Shelf(), []
+
+    def head_of(key: Key) -> str:
+        answer = answers[key]
+        fields = {"source": key.source.split("\n"), "seed": key.seed, "versions": answer.versions}
+        fields |= {"installation": answer.installation} if answer.installation else {}
+        return _opened(fields | ({"format": 1} if answer.format == 1 else {}))
+
+    # On the shelf in the order of asking, which has like values side by side.
+    lines = {key: _line(key, answer, shelf) for key, answer in answers.items()}
+    for head, keys in groupby(sorted(answers, key=head_of), head_of):
+        functions.append(f' {head}, "answers": [\n' + ",\n".join(f"  {lines[key]}" for key in keys) + "\n ]}")
+    text = _opened({"format": FORMAT, "version": VERSION} | ({"stopped": True} if recording.stopped else {}))
+    text += ', "functions": [\n' + ",\n".join(functions) + "\n]"
+    content = (text + (f',\n"shelf": "{shelf.to_text()}"' if shelf else "") + "}\n").encode()
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(".unfinished")
-    unfinished.write_text(text + "\n]}\n", encoding="utf-8", newline="\n")
+    unfinished.write_bytes(lzma.compress(content) if path.suffix == ".xz" else content)
     unfinished.replace(path)
 
 
@@ -87,7 +124,7 @@ def _opened(fields: dict[str, Any]) -> str:
     return json.dumps(fields).removesuffix("}")
 
 
-def _line(key: Key, answer: Answer) -> str:
+def _line(key: Key, answer: Answer, shelf: Shelf) -> str:
     said = {name: text for name, text in (("error", answer.error), ("warnings", answer.warnings)) if text}
-    fields = {"arguments": key.arguments, **said, "value": answer.value.to_json()}
+    fields = {"arguments": key.arguments, **said, "value": answer.value.to_json(shelf)}
     return json.dumps(fields, separators=(",", ":"), allow_nan=False)

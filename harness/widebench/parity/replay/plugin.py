@@ -1,16 +1,22 @@
 """The pytest plugin. Every run of pytest loads it, so it imports nothing heavy."""
 
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import pytest
 
+from widebench.errors import ParityWarning
 from widebench.parity.replay import running
 from widebench.parity.replay.running import LIVE, MODES, RunningTest
 
 _MODE = pytest.StashKey[str]()
+
+
+class RecordingProblem(pytest.fail.Exception):  # type: ignore[name-defined]
+    """A recording that is missing, outdated or damaged."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -46,6 +52,29 @@ def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
         yield
 
 
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    """After ``xfail`` has had its say: it excuses a port, and never a recording."""
+    report = (yield).get_result()
+    if call.excinfo and call.excinfo.errisinstance(RecordingProblem) and hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        del report.wasxfail
+    if (test := running.test) is not None:
+        test.stopped |= call.excinfo is not None
+        if test.searches:
+            report.r_searches, test.searches = test.searches, []
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    reports = (report for reports in terminalreporter.stats.values() for report in reports)
+    if searches := [search for report in reports for search in getattr(report, "r_searches", ())]:
+        compared, passed_over = map(sum, zip(*searches, strict=True))
+        terminalreporter.write_line(
+            f"Searches for a counterexample: {len(searches)}. Inputs compared with R: {compared}. "
+            f"Passed over, as R gave no result or rounding decides it: {passed_over}."
+        )
+
+
 @contextmanager
 def _running(node: pytest.Item | pytest.Collector, name: str) -> Iterator[None]:
     outer = running.test
@@ -53,10 +82,22 @@ def _running(node: pytest.Item | pytest.Collector, name: str) -> Iterator[None]:
     try:
         yield
     finally:
-        running.test = outer
-        if test.recorder is not None:
-            test.recorder.finish()
+        try:
+            if test.recorder is not None:
+                test.recorder.finish()
+        finally:
+            running.test = outer
+        for text in test.notices:
+            _show(text, node)
+
+
+def _show(text: str, node: pytest.Item | pytest.Collector) -> None:
+    """Among pytest's warnings, but past its filters, so that ``-W error`` fails no test for it."""
+    line = (node.location[1] or 0) + 1 if isinstance(node, pytest.Item) else 1
+    warning = warnings.WarningMessage(ParityWarning(text), ParityWarning, str(node.path), line)
+    details = {"warning_message": warning, "when": "runtest", "nodeid": node.nodeid, "location": None}
+    node.ihook.pytest_warning_recorded.call_historic(kwargs=details)
 
 
 def _fail(message: str) -> NoReturn:
-    pytest.fail(message, pytrace=False)
+    raise RecordingProblem(message, pytrace=False)

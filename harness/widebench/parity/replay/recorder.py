@@ -1,6 +1,6 @@
 """R's answer to a question: live, or from the running test's recordings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -8,31 +8,15 @@ from pathlib import Path
 from typing import NoReturn
 
 from widebench.errors import InputError
-from widebench.parity.functions.gaps import gap_of
-from widebench.parity.functions.pairs import Terms, paired
-from widebench.parity.functions.rounding import largest_number, lenient
-from widebench.parity.replay import files, running
-from widebench.parity.replay.files import Key
+from widebench.parity.replay import files, format1, running
+from widebench.parity.replay.files import Key, Recording
 from widebench.parity.replay.running import LIVE, RECORD, REPLAY, RunningTest
-from widebench.r.answers import Answer, Question, ask_r
+from widebench.r.answers import Answer, Question
+from widebench.r.installation import installation_name
 from widebench.r.worker import RError
 
-
-def answer_to(question: Question, terms: Terms, required: bool = True) -> Answer:
-    """What R answers, or answered when the test was recorded. A live answer must confirm a recorded one.
-
-    Without `required`, an answer that a replay lacks counts as an error in R.
-    """
-    __tracebackhide__ = True
-    if (recorder := current()) is None:
-        return ask_r(question)
-    if not required and recorder.test.mode == REPLAY:
-        return recorder.recorded(question) or Answer(error="Not recorded.")
-    answer = recorder.answer(question, lambda: ask_r(question))
-    then = recorder.recorded(question) if recorder.test.mode == LIVE else None
-    if then and (change := _change(then, answer, terms, largest_number(question.arguments))):
-        recorder.disown(question, answer, change)
-    return answer
+NOT_RECORDED = "Not recorded."
+LARGE_BYTES = 5_000_000
 
 
 def current() -> "Recorder | None":
@@ -56,47 +40,85 @@ class Recorder:
     def __init__(self, test: RunningTest) -> None:
         self.test = test
         self.path = files.path_for(test.file, test.name)
-        self.stored = files.read(self.path)
+        self.own = files.read(self.path)
         self.heard: dict[Key, Answer] = {}
 
     @property
     def is_in_use(self) -> bool:
         """False for a live run beside which nothing is recorded."""
-        return self.test.mode != LIVE or bool(self.stored or self._of_other_tests)
+        return self.test.mode != LIVE or bool(self.own.answers or self._of_other_tests)
 
     def answer(self, question: Question, ask: Callable[[], Answer]) -> Answer:
         __tracebackhide__ = True
         if self.test.mode == REPLAY:
             return self.recorded(question) or self._fail(self._why_missing(Key.of(question)))
-        try:
+        if self.test.mode == LIVE:
             answer = ask()
-        except RError as error:
-            if self.test.mode == LIVE:
-                raise
-            problem = f"Recording needs R. {error}"
-        else:
-            if self.test.mode == RECORD:
-                self.heard[Key.of(question)] = answer
+            if self.is_in_use:
+                self._compare_versions(question, answer := replace(answer, installation=self._installation))
             return answer
+        try:
+            if (key := Key.of(question)) not in self.heard:
+                self.heard[key] = replace(ask(), installation=self._installation)
+            return self.heard[key]
+        except RError as error:
+            problem = f"Recording needs R. {error}"
         self.test.fail(problem)
 
     def recorded(self, question: Question) -> Answer | None:
-        key = Key.of(question)
-        return self.stored.get(key) or self._of_other_tests.get(key, (None, None))[1]
+        found = self._found(question)
+        return found[2] if found else None
+
+    def has_trials_of_format_1(self, source: str) -> bool:
+        """Whether release 0.2.0 recorded answers of this source in the gate."""
+        answers = self.own.answers or {key: answer for key, (_, answer) in self._of_other_tests.items()}
+        return any(key.source == source and format1.is_of_a_trial(answer) for key, answer in answers.items())
+
+    def _found(self, question: Question) -> tuple[Path, Key, Answer] | None:
+        keys = dict.fromkeys([now := Key.of(question), Key.of(format1.as_then(question))])
+
+        def candidates() -> Iterator[tuple[Path, Key, Answer]]:
+            yield from ((self.path, key, self.own.answers[key]) for key in keys if key in self.own.answers)
+            others = self._of_other_tests
+            yield from ((others[key][0], key, others[key][1]) for key in keys if key in others)
+
+        return next((each for each in candidates() if each[1] == now or each[2].format == 1), None)
+
+    def _compare_versions(self, question: Question, now: Answer) -> None:
+        if found := self._found(question):
+            path, _, then = found
+            if any(now.versions.get(name) != version for name, version in then.versions.items()):
+                running.notice(
+                    f"{_shown(path)} was recorded with {_versions(then)}, and this is {_versions(now)}."
+                )
 
     def disown(self, question: Question, now: Answer, change: str) -> NoReturn:
         """Fail the test, because R's answer is no longer the recorded one."""
-        key = Key.of(question)
-        path, then = (self.path, self.stored[key]) if key in self.stored else self._of_other_tests[key]
+        found = self._found(question)
+        assert found
+        path, key, then = found
+        if key != Key.of(question):
+            change += f" {format1.DIFFERENCE}"
         self._fail(
             f"R no longer confirms the recording {_shown(path)}. It was made with {_versions(then)}, and "
             f"this is {_versions(now)}. {change} If R is right, record again."
         )
 
     def finish(self) -> None:
-        """What the test asked in this run replaces what it asked before."""
-        if self.heard:
-            files.write(self.path, self.heard)
+        """What the test asked replaces what it asked before, or adds to that if the test stopped."""
+        if not (self.heard and self.test.mode == RECORD):
+            return
+        kept = self.own.answers if self.test.stopped else {}
+        files.write(self.path, Recording({**kept, **self.heard}, self.test.stopped))
+        if (size := self.path.stat().st_size) > LARGE_BYTES:
+            running.notice(
+                f"{_shown(self.path)} takes {size / 1e6:.1f} MB. To record less, use a smaller input, return "
+                "less from the R function, or give a search a lower max_calls."
+            )
+
+    @cached_property
+    def _installation(self) -> str:
+        return installation_name()
 
     @cached_property
     def _of_other_tests(self) -> dict[Key, tuple[Path, Answer]]:
@@ -104,17 +126,19 @@ class Recorder:
         found: dict[Key, tuple[Path, Answer]] = {}
         for path in sorted(self.path.parent.parent.glob("*/*.json")):
             with suppress(InputError):  # Its own test reports that.
-                found |= {key: (path, answer) for key, answer in files.read(path).items()}
+                found |= {key: (path, answer) for key, answer in files.read(path).answers.items()}
         return found
 
     def _why_missing(self, key: Key) -> str:
-        if not self.stored:
+        if not (stored := self.own.answers):
             return f"There is no recording of R for this test: {_shown(self.path)} is missing."
         changed = "the R source has changed"
-        if replace(key, seed=0) in {replace(each, seed=0) for each in self.stored}:
+        if replace(key, seed=0) in {replace(each, seed=0) for each in stored}:
             changed = "the seed has changed"
-        elif key.source in {each.source for each in self.stored}:
+        elif key.source in {each.source for each in stored}:
             changed = "the arguments have changed, if only in their last digits"
+        if self.own.stopped:
+            changed += ", or the test had stopped before this check when it was recorded"
         return f"The recording {_shown(self.path)} is outdated: {changed}."
 
     def _fail(self, problem: str) -> NoReturn:
@@ -127,12 +151,5 @@ def _shown(path: Path) -> str:
 
 
 def _versions(answer: Answer) -> str:
-    return ", ".join(f"{name} {version}" for name, version in answer.versions.items())
-
-
-def _change(then: Answer, now: Answer, terms: Terms, scale: float) -> str:
-    if bool(then.error) != bool(now.error):
-        return f"R now stops: {now.error}" if now.error else f"R no longer stops with: {then.error}"
-    # Another processor rounds otherwise, so every tiny difference is put down to that.
-    gaps = (gap_of(lenient(pair, scale)) for pair in paired(then.value, now.value, terms))
-    return next((gap.text.replace("the port", "the recording") for gap in gaps if gap.kind), "")
+    versions = ", ".join(f"{name} {version}" for name, version in answer.versions.items())
+    return f"{versions} (installation: {answer.installation})" if answer.installation else versions

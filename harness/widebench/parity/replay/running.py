@@ -1,7 +1,7 @@
 """The test that is running, as the plugin tells the checks. Imports nothing heavy."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -10,13 +10,44 @@ LIVE, RECORD, REPLAY = MODES = ("live", "record", "replay")
 
 @dataclass
 class RunningTest:
-    """`fail` ends the test in a way that no ``except`` in it catches. The first check sets `recorder`."""
+    """One test, or the import of a test file.
+
+    Attributes
+    ----------
+    fail : callable
+        Ends the test in a way that no ``except`` in it catches, and no ``xfail`` excuses.
+    recorder : Recorder
+        The first check sets it.
+    stopped : bool
+        Whether the test ended before its last line.
+    notices : list of str
+        What to show among pytest's warnings.
+    searches : list
+        For each search, how many inputs it compared and how many it passed over.
+    """
 
     mode: str
     file: Path
     name: str
     fail: Callable[[str], NoReturn]
     recorder: Any = None
+    stopped: bool = False
+    notices: list[str] = field(default_factory=list)
+    searches: list[tuple[int, int]] = field(default_factory=list)
 
 
 test: RunningTest | None = None
+
+
+def is_recording() -> bool:
+    return test is not None and test.mode == RECORD
+
+
+def notice(text: str) -> None:
+    if test is not None and text not in test.notices:
+        test.notices.append(text)
+
+
+def count_search(compared: int, passed_over: int) -> None:
+    if test is not None:
+        test.searches.append((compared, passed_over))

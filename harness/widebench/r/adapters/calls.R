@@ -6,25 +6,29 @@ options(java.parameters = c(
   paste0("-XX:ErrorFile=", file.path(tempdir(), "java-crash.log"))
 ))
 
-# Text sorts by code point on every machine.
-Sys.setlocale("LC_COLLATE", "C")
+MOST_WARNINGS <- 50
 
 answer_call <- function(name, arguments) {
   RNGkind("Mersenne-Twister", "Inversion", "Rejection")
   warnings <- character()
   keep_warning <- function(condition) {
-    warnings <<- union(warnings, conditionMessage(condition))
-    invokeRestart("muffleWarning")
+    if (length(warnings) < MOST_WARNINGS) warnings <<- unique(c(warnings, message_of(condition)))
+    tryInvokeRestart("muffleWarning")
   }
   answer <- tryCatch(
     list(value = plain(withCallingHandlers(do.call(name, arguments), warning = keep_warning)), error = NULL),
     error = function(condition) list(value = NULL, error = error_text(condition))
   )
-  c(answer, list(warnings = warnings))
+  c(answer, list(warnings = warnings, spoiled = session_state$is_spoiled))
+}
+
+# Bytes that are not UTF-8 are shown by their codes.
+message_of <- function(condition) {
+  iconv(enc2utf8(paste(conditionMessage(condition), collapse = " ")), "UTF-8", "UTF-8", sub = "byte")
 }
 
 error_text <- function(condition) {
-  text <- trimws(conditionMessage(condition))
+  text <- trimws(message_of(condition))
   if (!inherits(condition, "packageNotFoundError")) return(text)
   paste0(
     text, ". Run `widebench setup-r --packages ", condition$package,
@@ -44,12 +48,34 @@ plain <- function(value) {
   value
 }
 
-call_source <- function(source, arguments, seed) {
+call_source <- function(source, arguments, seed) in_isolation({
   set.seed(seed)  # What precedes the function in its source may draw too.
-  user_function <- eval(parse(text = source, keep.source = FALSE), new.env(parent = globalenv()))
-  if (!is.function(user_function)) stop("the R source must end with a function, or with a function's name")
+  user_function <- function_in(source)
   set.seed(seed)
-  do.call(function(...) user_function(...), wanted_by(user_function, arguments))
+  arguments <- wanted_by(user_function, with_r_names(arguments, user_function))
+  do.call(function(...) user_function(...), arguments)
+})
+
+function_in <- function(source) {
+  last <- tryCatch(
+    eval(parse(text = source, keep.source = FALSE), new.env(parent = globalenv())),
+    error = function(condition) stop("the R source does not load: ", error_text(condition), call. = FALSE)
+  )
+  if (!is.function(last)) stop("the R source must end with a function, or with a function's name")
+  last
+}
+
+# A keyword is spelt as the function's parameter of the same letters is, or else with dots: na_rm as na.rm.
+with_r_names <- function(arguments, user_function) {
+  signature <- args(user_function)
+  parameters <- if (!is.null(signature)) names(formals(signature))
+  letters_of <- function(names) tolower(gsub("[._]", "", names))
+  for (keyword in setdiff(attr(arguments, "keywords"), parameters)) {
+    alike <- parameters[letters_of(parameters) == letters_of(keyword)]
+    spelt <- if (length(alike) == 1) alike else chartr("_", ".", sub("_$", "", keyword))
+    names(arguments)[names(arguments) == keyword] <- spelt
+  }
+  arguments
 }
 
 # A fold goes by name to a function that needs no other arguments, and else by position. Either way the function may

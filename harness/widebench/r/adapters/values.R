@@ -13,14 +13,15 @@ unpack <- function(packed) {
   value
 }
 
-pack <- function(value, where = "result") {
+# With `partly`, an S4 object is a list of its slots, and a marker stands for what cannot cross.
+pack <- function(value, where = "result", partly = FALSE) {
   if (inherits(value, "POSIXlt")) value <- as.POSIXct(value)
-  if (is.data.frame(value) && !all(vapply(value, function(column) is.null(dim(column)), NA))) {
-    value <- do.call(data.frame, c(value, list(check.names = FALSE)))
-  }
+  if (is.data.frame(value) && !all(vapply(value, function(column) is.null(dim(column)), NA))) value <- flattened(value)
+  if (partly && typeof(value) == "S4") value <- if (inherits(value, "Matrix")) as.matrix(value) else slots_of(value)
   type <- typeof(value)
   crosses <- type %in% c("NULL", "logical", "integer", "double", "complex", "character", "list")
   if (!crosses || inherits(value, "integer64")) {
+    if (partly) return(pack(structure(class(value)[1], class = "uncrossable")))
     stop(
       where, " is of class ", class(value)[1], ", which cannot cross to Python. ",
       "Return numbers, text, factors, matrices, data frames, or lists of these.", call. = FALSE
@@ -31,7 +32,7 @@ pack <- function(value, where = "result") {
   attributes(value) <- NULL
   if (type == "list") {
     places <- if (is.null(labels)) sprintf("%s[[%d]]", where, seq_along(value)) else sprintf("%s$%s", where, labels)
-    return(list(type = type, elements = Map(pack, value, places), na = integer(), attributes = attributes))
+    return(list(type = type, elements = Map(pack, value, places, partly), na = integer(), attributes = attributes))
   }
   na <- which(is.na(value) & (if (type %in% c("double", "complex")) !is.nan(value) else TRUE))
   if (length(na) > 0) value[na] <- vector(type, 1)
@@ -40,24 +41,42 @@ pack <- function(value, where = "result") {
   list(type = type, elements = if (type == "complex") cbind(Re(value), Im(value)) else value, na = na, attributes = attributes)
 }
 
+# A column that is a matrix or a table, as a column for each of its own.
+flattened <- function(frame) {
+  columns <- lapply(frame, function(column) {
+    if (is.data.frame(column)) return(flattened(column))
+    if (is.matrix(column)) return(matrix(unclass(column), nrow(column), dimnames = list(NULL, colnames(column))))
+    if (is.list(column) && !inherits(column, "POSIXlt")) I(column) else column
+  })
+  structure(do.call(data.frame, c(columns, list(check.names = FALSE))), row.names = .row_names_info(frame, 0L))
+}
+
+slots_of <- function(object) {
+  slots <- attributes(object)
+  slots$class <- NULL
+  lapply(slots, function(slot) if (!identical(slot, as.name("\001NULL\001"))) slot)  # how a slot holds NULL
+}
+
 kept_attributes <- function(value) {
   kept <- attributes(value)
   kept <- kept[intersect(c("names", "dim", "dimnames", if (is.factor(value)) "levels"), names(kept))]
-  classes <- intersect(class(value), c("data.frame", "ordered", "factor", "Date", "POSIXct", "POSIXt"))
+  classes <- intersect(class(value), c("data.frame", "ordered", "factor", "Date", "POSIXct", "POSIXt", "difftime", "uncrossable"))
   if (length(classes) > 0) kept$class <- classes
+  zone <- if (inherits(value, "POSIXct")) attr(value, "tzone")[1]
+  if (isTRUE(nzchar(zone))) kept$tzone <- zone
+  if (inherits(value, "difftime")) kept$units <- attr(value, "units")
   if (is.data.frame(value)) kept$row.names <- .row_names_info(value, 0L)
   kept
 }
 
-call_packed <- function(source, arguments, seed) pack(call_source(source, unpack(arguments), seed))
-
-# The function's options and attached packages end with it, so that no answer depends on the calls before it.
-call_in_isolation <- function(source, arguments, seed) {
-  attached <- search()
-  settings <- options()
-  on.exit({
-    options(settings[!mapply(identical, settings, options()[names(settings)])])
-    for (name in setdiff(search(), attached)) suppressWarnings(detach(name, character.only = TRUE, force = TRUE))
-  })
-  call_packed(source, arguments, seed)
+# Attributes of `arguments` say how to call: `keywords` (see with_r_names), `partly` (see pack), and `draws`, which
+# asks for a list of the results under so many seeds.
+call_packed <- function(source, arguments, seed) {
+  arguments <- unpack(arguments)
+  draws <- attr(arguments, "draws")
+  value <- if (is.null(draws)) call_source(source, arguments, seed) else {
+    set.seed(seed)
+    lapply(sample.int(.Machine$integer.max, draws), call_source, source = source, arguments = arguments)
+  }
+  pack(value, partly = !is.null(attr(arguments, "partly")))
 }

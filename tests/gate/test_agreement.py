@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from widebench.gate.agreement import Agreement, aligned, difference
 from widebench.gate.distribution import standard_errors_apart
 from widebench.gate.outputs import Output
-from widebench.parity.rules import Agreement, Rule, aligned, difference
+from widebench.parity.rules import Rule
 
 IDENTICAL, UP_TO_SIGN, DETERMINED = (
     Agreement(rule, 1e-8, "", as_far_as_r_repeats=True)

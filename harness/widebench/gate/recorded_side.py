@@ -2,26 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from widebench.gate.evidence import Design, Evidence
 from widebench.gate.outputs import ABSENT, CRASHED, Output
+from widebench.gate.recordings import output_of, question_of, value_of
 from widebench.gate.subjects import Subject
 from widebench.gate.trials import Trial
 from widebench.gate.verdicts import judge
 from widebench.parity.check import FAIL
-from widebench.parity.replay.recorder import Recorder
-from widebench.parity.replay.running import LIVE, REPLAY
+from widebench.parity.replay.recorder import NOT_RECORDED, Recorder
+from widebench.parity.replay.running import LIVE, RECORD, REPLAY
 from widebench.r.answers import Answer, Question, versions_for
 from widebench.r.from_python import from_python
 from widebench.r.function import RFunction
 from widebench.r.packages import PACKAGES
-from widebench.r.to_python import to_plain
-from widebench.r.value import RVector
 from widebench.r.worker import RError
-
-_ARRAYS = ("train", "test", "labels", "ranks", "eigenvalues", "downstream")
-_TEXTS = ("implementation", "r_warning", "failure", "error")
 
 
 @dataclass
@@ -46,7 +41,7 @@ class RecordedSide:
         found = {
             trial: self.recorder.recorded(self.asked[trial][0]) for trial in live.port if trial in self.asked
         }
-        recorded = {trial: _output_of(answer.value) for trial, answer in found.items() if answer}
+        recorded = {trial: output_of(answer.value) for trial, answer in found.items() if answer}
         if recorded and (check := judge(self.subject, replace(live, port=recorded))).verdict == FAIL:
             self.recorder.disown(*self.asked[next(iter(recorded))], check.note.replace("port", "recording"))
 
@@ -60,44 +55,33 @@ class RecordedSide:
             and not trial.draw
             and not self.recorder.recorded(question)
         ):
-            return Output(failure=ABSENT, error="Not recorded.")
+            return Output(failure=ABSENT, error=NOT_RECORDED)
 
         def ask() -> Answer:
             versions = versions_for(self.original.source, PACKAGES.get(self.original.source, ()))
             live.append(self.run(trial))
-            return Answer(_value_of(live[0]), versions=versions)
+            return Answer(value_of(live[0], timed=False), versions=versions)
 
         try:
             answer = self.recorder.answer(question, ask)
         except RError as error:
             return Output(failure=CRASHED, error=str(error))
         self.asked[trial] = question, answer
-        return live[0] if live else _output_of(answer.value)
+        return live[0] if live else output_of(answer.value)
 
     def _question(self, trial: Trial) -> Question:
-        prepared = self.design.prepare(trial)
-        identity = (
-            *(
+        prepared, source, seed = self.design.prepare(trial), self.original.source, self.design.seed
+        task, arguments = prepared.stages.task.digest, self.original.arguments
+        if self.recorder.test.mode != RECORD:
+            place = (
                 trial.method,
                 trial.number,
                 str(trial.rerun),
                 trial.draw,
                 trial.probe.width,
                 trial.probe.at_rank,
-            ),
-            *(prepared.stages.task.digest, prepared.digest, self.original.arguments),
-        )
-        return Question(self.original.source, from_python(identity), self.design.seed)
-
-
-def _value_of(output: Output) -> RVector:
-    fields = {name: getattr(output, name) for name in (*_ARRAYS, *_TEXTS, "laws", "shape")}
-    return from_python({name: value for name, value in fields.items() if value is not None and len(value)})
-
-
-def _output_of(value: RVector) -> Output:
-    stored: dict[str, Any] = to_plain(value)
-    fields = {name: stored[name] for name in _ARRAYS if name in stored}
-    fields |= {name: stored[name][0] for name in _TEXTS if name in stored}
-    laws = {law: float(error) for law, (error,) in stored.get("laws", {}).items()}
-    return Output(**fields, laws=laws, shape=list(map(int, stored.get("shape", ()))))
+            )
+            in_format_1 = Question(source, from_python((*place, task, prepared.digest, arguments)), seed)
+            if self.recorder.recorded(in_format_1):
+                return in_format_1
+        return question_of(trial, seed, prepared.digest, source, task, arguments)

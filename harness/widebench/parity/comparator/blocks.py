@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from widebench.r.to_python import elements_of
+from widebench.r.to_python import SECONDS, elements_of, levels_of
 from widebench.r.value import RVector
 
 Names = list[str] | None
+_NAMES_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,10 @@ class Block:
         The names along each axis.
     levels : list or None
         A factor's.
+    span_unit : str
+        If the values are time spans, the unit that they came in. Here they are in seconds.
+    is_numbered : bool
+        Whether the names of the rows are integers in R, as those that a table's subset keeps.
     """
 
     values: NDArray[Any]
@@ -35,6 +40,8 @@ class Block:
     integral: NDArray[np.bool_]
     names: tuple[Names, ...]
     levels: Names = None
+    span_unit: str = ""
+    is_numbered: bool = False
 
     @classmethod
     def of(cls, value: RVector) -> Self | None:
@@ -44,13 +51,17 @@ class Block:
         if not columns or any(column.type == "list" for column in columns):
             return None
         flat = [_comparable(column) for column in columns]
-        if len(flat) > 1 and any(each.dtype == object for each in flat):
+        units = [each.attribute("units") or [""] for each in columns]
+        if len(flat) > 1 and (any(each.dtype == object for each in flat) or any(unit for (unit,) in units)):
             return None
         integral = [np.full(len(each.na), elements_of(each).dtype.kind in "biu") for each in columns]
         arrays = (flat, [column.na for column in columns], integral)
         values, na, whole = (np.concatenate(each).reshape(value.shape, order="F") for each in arrays)
-        names = tuple(axis and list(map(str, axis)) for axis in value.axis_names)
-        return cls(values, na, whole, names, columns[0].attribute("levels"))
+        names = value.axis_names
+        is_numbered = isinstance((names[0] or [""])[0], int)
+        return cls(
+            values, na, whole, tuple(map(spelt, names)), levels_of(columns[0]), units[0][0], is_numbered
+        )
 
     @property
     def is_text(self) -> bool:
@@ -91,14 +102,33 @@ class Block:
         element = self.values[index]
         if self.na[index] or self.is_text:
             return "NA" if self.na[index] else repr(element)
+        if self.span_unit:
+            return f"{element.item()!r} seconds"
         return str(int(element.real)) if self.integral[index] else repr(element.item())
 
 
 def _comparable(vector: RVector) -> NDArray[Any]:
-    flat = elements_of(vector)
+    units = vector.attribute("units")
+    flat: NDArray[Any] = vector.elements * float(SECONDS[units[0]]) if units else elements_of(vector)
     if flat.dtype.kind == "M":
         flat = np.datetime_as_string(flat, "auto").astype(object)
     return np.where(vector.na, np.array(None) if flat.dtype == object else np.nan, flat)
+
+
+def spelt(names: list[Any] | None) -> Names:
+    """Names as text: NA as R prints it, 1.0 as 1, and an element without a name by its position."""
+    return names and [
+        "NA" if name is None else str(name).removesuffix(".0") if _is_whole(name) else str(name) or str(place)
+        for place, name in enumerate(names)
+    ]
+
+
+def _is_whole(name: Any) -> bool:
+    return isinstance(name, str) and name.endswith(".0") and is_number(name)
+
+
+def listed(names: list[Any]) -> str:
+    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + (", ..." if len(names) > _NAMES_SHOWN else "")
 
 
 def is_number(text: str) -> bool:
@@ -121,4 +151,4 @@ def places_of(theirs: list[str], ours: list[str]) -> list[int] | None:
 
 
 def plain_name(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return name if is_number(name) else re.sub(r"[\W_]", "", name.casefold())

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from math import ceil
 from numbers import Integral
 from typing import Any
@@ -10,17 +12,20 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from widebench.errors import InputError
-from widebench.gate.evidence import FOLDS
-from widebench.names import choose
 from widebench.parity.check import Check
-from widebench.parity.estimators.any_output import Wanted, check_output
+from widebench.parity.comparator.terms import checked_tolerance, rule_named
+from widebench.parity.estimators.by_fold import FOLD, Wanted, check_output
 from widebench.parity.estimators.folds import Rows
-from widebench.parity.estimators.gate import check_by_gate
-from widebench.parity.estimators.kinds import CLASSIFIER, CLUSTERER, REGRESSOR, SAMPLER, kind_of
+from widebench.parity.estimators.kinds import CLASSIFIER, REGRESSOR, SAMPLER, kind_of
 from widebench.parity.functions.checks import Source, require
-from widebench.parity.functions.pairs import checked_tolerance
-from widebench.parity.rules import Rule
+from widebench.parity.functions.sides_in_r import SideInR
+from widebench.parity.replay import recorder
+from widebench.parity.replay.running import REPLAY
+from widebench.parity.rules import Rule, Within
 from widebench.r.function import RFunction
+
+FOLDS = 6
+_OF_THE_GATE = (Rule.DETERMINED_PART, Rule.IN_DISTRIBUTION)
 
 
 def check_port(
@@ -30,7 +35,7 @@ def check_port(
     y: ArrayLike | None = None,
     *,
     rule: Rule | str | dict[str, Any] | None = None,
-    tolerance: float | dict[str, Any] | None = None,
+    tolerance: Within | float | dict[str, Any] | None = None,
     folds: Any = None,
     seed: int = 0,
     standardise: bool = False,
@@ -53,8 +58,8 @@ def check_port(
         tasks that ship in the package, standardised.
     rule : Rule, str or dict, optional
         By default the method's own; for an R function "identical", or "equal up to relabelling" for clusters.
-    tolerance : float or dict, optional
-        By default the method's own; under another rule 1e-8, or 3 standard errors in distribution.
+    tolerance : Within, float or dict, optional
+        As for ``check_function``. A method has its own, and a distribution 3 standard errors.
     folds : int, splitter or pairs of training and test rows, optional
         A number counts folds of repeated 2-fold cross-validation: by default 6, and 30 in distribution.
     seed : int
@@ -87,18 +92,23 @@ def check_port(
     if isinstance(folds, Iterator):
         folds = list(folds)
     has_classes = True if is_id or kind in (CLASSIFIER, SAMPLER) else False if kind == REGRESSOR else None
-    data = Rows.bundled() if X is None else [Rows.of(X, y, has_classes)]
+    with _needing_the_whole("The default data"):
+        data = Rows.bundled() if X is None else [Rows.of(X, y, has_classes)]
     standardise = standardise or X is None
+    is_statistical = not isinstance(rule, Mapping | None) and rule_named(rule) in _OF_THE_GATE
+    if is_statistical and output is not None:
+        raise InputError(f"The rule {str(rule)!r} takes no `output`.")
 
     with threadpool_limits(1):
-        if isinstance(original, str) or (
-            output is None and _suits_the_gate(estimator, data, folds, rule, tolerance, standardise)
-        ):
-            return check_by_gate(estimator, original, data, folds, rule, tolerance, seed, standardise)
-        if isinstance(folds, Integral | None):
-            folds = ceil(int(folds or FOLDS) / len(data))
-        given = (fold for rows in data for fold in rows.folds(folds, seed, standardise))
-        return check_output(estimator, original, given, output, rule, tolerance, seed)
+        if isinstance(original, RFunction) and not is_statistical:
+            each = ceil(int(folds or FOLDS) / len(data)) if isinstance(folds, Integral | None) else folds
+            given = (fold for rows in data for fold in rows.folds(each, seed, standardise))
+            first = next(given)
+            if output is not None or not _was_recorded_by_the_gate(original, seed, first[1]):
+                return check_output(estimator, original, chain([first], given), output, rule, tolerance, seed)
+        with _needing_the_whole("The checks that run through the gate"):
+            from widebench.gate.own_estimator import check_by_gate
+        return check_by_gate(estimator, original, data, folds, rule, tolerance, seed, standardise)
 
 
 def assert_parity(estimator: Any, counterpart: Source, *data: ArrayLike, **options: Any) -> None:
@@ -107,23 +117,20 @@ def assert_parity(estimator: Any, counterpart: Source, *data: ArrayLike, **optio
     require(check_port(estimator, counterpart, *data, **options))
 
 
-def _suits_the_gate(
-    estimator: Any, data: Sequence[Rows], folds: Any, rule: Any, tolerance: Any, standardise: bool
-) -> bool:
-    """Whether the check needs R's reruns, or is like those of widebench's own ports."""
-    if isinstance(rule, Mapping) or isinstance(tolerance, Mapping):
+@contextmanager
+def _needing_the_whole(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        advice = "Install widebench in place of widebench-parity."
+        raise InputError(f"{what} need {error.name}. {advice}") from None
+
+
+def _was_recorded_by_the_gate(original: RFunction, seed: int, fold: Sequence[Any]) -> bool:
+    """Release 0.2.0 sent most checks on classes through the gate, so only the gate can replay them."""
+    recordings = recorder.current()
+    if not (
+        recordings and recordings.test.mode == REPLAY and recordings.has_trials_of_format_1(original.source)
+    ):
         return False
-    (rule,) = choose([str(rule or Rule.IDENTICAL)], Rule, "rule")
-    if rule in (Rule.DETERMINED_PART, Rule.IN_DISTRIBUTION):
-        return True
-    if rule in (Rule.UP_TO_RELABELLING, Rule.UP_TO_ROTATION) or not isinstance(folds, Integral | None):
-        return False
-    if not all(rows.has_classes and rows.numbers() is not None for rows in data):
-        return False
-    if not standardise and any(rows.has_gaps() for rows in data):  # The gate takes a NaN for a failure.
-        return False
-    kind, transforms = kind_of(estimator), hasattr(estimator, "transform")
-    if kind == CLASSIFIER:
-        return not (transforms and rule == Rule.UP_TO_SIGN)  # Classes have no sign, so its scores are meant.
-    is_transformer = kind not in (CLUSTERER, REGRESSOR) and transforms and hasattr(estimator, "fit_transform")
-    return kind == SAMPLER or is_transformer
+    return not recordings.recorded(SideInR(original, seed, FOLD).question(fold, {}))

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from widebench.parity.alignment import column_sizes
-from widebench.parity.functions.blocks import Block, places_of
-from widebench.parity.functions.gaps import aligned, gap_of
-from widebench.parity.functions.pairs import Pair, under
-from widebench.parity.functions.rounding import lenient
+from widebench.parity.comparator.agreement import TINY
+from widebench.parity.comparator.blocks import Block
+from widebench.parity.comparator.elements import aligned, errors_of
+from widebench.parity.comparator.gaps import gap_of
+from widebench.parity.comparator.measures import column_sizes
+from widebench.parity.comparator.pairs import Pair
 from widebench.parity.rules import Rule
 
 _BASES = {"e": 1.0, "2": log(2), "10": log(10)}
@@ -31,10 +32,15 @@ def slip_of(pair: Pair, lengths: Sequence[int]) -> str:
     """A sentence, or "" if no slip fits. `lengths` are those of the arguments' axes."""
     if not (pair.ours.values.size and pair.theirs.values.size):
         return ""
-    forgiving = lenient(replace(pair, slack=0.0), scale=1)
-    if isinstance(forgiving, Pair) and gap_of(forgiving).kind:  # Or else every slip would fit.
-        pair = forgiving
-    pair = replace(pair, slack=np.min(pair.slack))
+    if pair.terms.rule == Rule.IN_RANK:
+        return ""
+    # Whatever the caller's tolerance, a slip must account for all but rounding.
+    pair = replace(pair.under(tolerance=None), slack=0.0, reordered=False)
+    if not gap_of(pair).kind:
+        return ""
+    if not pair.theirs.is_text:
+        forgiving = replace(pair, slack=TINY * float(np.max(column_sizes(pair.theirs.values))))
+        pair = forgiving if gap_of(forgiving).kind else pair  # Or else every slip would fit.
     with np.errstate(all="ignore"):
         return next((text for text, mended in _mended(pair, lengths) if not gap_of(mended).kind), "")
 
@@ -61,12 +67,16 @@ def _mended(pair: Pair, lengths: Sequence[int]) -> Iterator[tuple[str, Pair]]:
     numeric = not (ours.is_text or theirs.is_text)
     if numeric:
         yield from _known_numbers(pair, lengths)
-    yield from _reordered(pair)
+    # Moving values from under the names that both sides give them explains nothing.
+    free = [axis for axis in range(ours.values.ndim) if not (ours.names[axis] and theirs.names[axis])]
+    yield from _reversed(pair, free)
     if numeric and len(np.unique(theirs.values[~theirs.missing])) >= _ENOUGH:
         yield from _fitted_numbers(pair)
+    if numeric:
+        yield from _one_offset(pair, lengths)
     if len(ours.values) >= _ENOUGH:
         yield from _other_rules(pair, numeric)
-    for axis in range(ours.values.ndim):
+    for axis in free:
         yield from _sorted(pair, axis)
 
 
@@ -83,10 +93,11 @@ def _known_numbers(pair: Pair, lengths: Sequence[int]) -> Iterator[tuple[str, Pa
     ours = pair.ours.values
     if np.all((ours == ours.round()) | pair.ours.missing):
         yield (
-            "R's numbers are 1 higher: they are counted from 1, and the port's from 0.",
+            "R's numbers are 1 higher, as when positions are counted from 1 in R, and from 0 in the port.",
             _with(pair, ours + 1),
         )
     yield "The port's values are R's with the opposite sign.", _with(pair, -ours)
+    yield "R's values are 1 − the port's, as when the other tail or class is taken.", _with(pair, 1 - ours)
     for our_base, our_log in _BASES.items():
         for their_base, their_log in _BASES.items():
             text = f"The port takes the logarithm to base {our_base}, and R to base {their_base}."
@@ -112,14 +123,30 @@ def _fitted_numbers(pair: Pair) -> Iterator[tuple[str, Pair]]:
     yield f"R's values are the port's plus a constant, {offset:.9g}.", _with(pair, ours + offset)
 
 
-def _reordered(pair: Pair) -> Iterator[tuple[str, Pair]]:
-    ours = pair.ours
-    for axis, (our_names, their_names) in enumerate(zip(ours.names, pair.theirs.names, strict=True)):
-        flipped = ours.moved(lambda array, axis=axis: np.flip(array, axis))
+def _one_offset(pair: Pair, lengths: Sequence[int]) -> Iterator[tuple[str, Pair]]:
+    """Any one number is off by something, so only a round or well-known amount means anything."""
+    ours, theirs, wrong = pair.ours.values, pair.theirs.values, errors_of(pair).wrong
+    if wrong.sum() != 1 or np.iscomplexobj(ours) or np.iscomplexobj(theirs):
+        return
+    ((our,), (their,)) = ours[wrong], theirs[wrong]
+    offsets: dict[str, float] = {}
+    if not any(float(f"{each:.6g}") == each for each in (our, their)):
+        # A small offset that is rounded would be within the tolerance of the true one by chance.
+        rounded = float(f"{abs(their - our):.2g}")
+        offsets |= {f"{rounded:g}": rounded} if rounded >= 1e-3 * abs(their) else {}
+    for n in sorted(set(lengths) - {0}, reverse=True):
+        forms = {"n·log(2π)": n * log(2 * pi), "n·log(2π)/2": n * log(2 * pi) / 2, "log(n)": log(n)}
+        offsets |= {f"{form} with n = {n}": offset for form, offset in forms.items()}
+    subject = "R's value" if wrong.size == 1 else "There R's value"
+    for name, offset in offsets.items():
+        mended = np.where(wrong, ours + np.copysign(offset, their - our), ours)
+        yield f"{subject} is the port's {'plus' if their > our else 'minus'} {name}.", _with(pair, mended)
+
+
+def _reversed(pair: Pair, axes: Sequence[int]) -> Iterator[tuple[str, Pair]]:
+    for axis in axes:
+        flipped = pair.ours.moved(lambda array, axis=axis: np.flip(array, axis))
         yield f"The port's {_along(pair, axis)} are R's, reversed.", replace(pair, ours=flipped)
-        if our_names and their_names and (places := places_of(their_names, our_names)):
-            by_name = ours.moved(lambda array, axis=axis, places=places: array.take(places, axis))
-            yield f"The port's {_along(pair, axis)} are R's by name, re-sorted.", replace(pair, ours=by_name)
 
 
 def _other_rules(pair: Pair, numeric: bool) -> Iterator[tuple[str, Pair]]:
@@ -128,16 +155,20 @@ def _other_rules(pair: Pair, numeric: bool) -> Iterator[tuple[str, Pair]]:
     if len(set(theirs.ravel().tolist())) <= len(theirs) / 2:
         rules.append(Rule.UP_TO_RELABELLING)
     for rule in rules:
-        yield f"They agree under the rule {rule.value!r}.", under(pair, rule)
-    if numeric and theirs.ndim == 2:
-        yield from _sorted(pair, 1)
-        if theirs.shape[1] <= _WIDEST_ROTATED:
+        yield f"They agree under the rule {rule.value!r}.", pair.under(rule=rule)
+    if numeric and theirs.ndim == 2 and theirs.shape[1] > 1:
+        if not (pair.ours.names[1] and pair.theirs.names[1]):
+            yield from _sorted(pair, 1)
+        if theirs.shape[1] <= min(len(theirs) - 1, _WIDEST_ROTATED):
             yield (
                 f"They agree under the rule {Rule.UP_TO_ROTATION.value!r}.",
-                under(pair, Rule.UP_TO_ROTATION),
+                pair.under(rule=Rule.UP_TO_ROTATION),
             )
         scaled = _with(pair, pair.ours.values * column_sizes(theirs) / column_sizes(pair.ours.values))
-        yield "Each of R's columns is the port's times a factor of its own.", under(scaled, Rule.UP_TO_SIGN)
+        yield (
+            "Each of R's columns is the port's times a factor of its own.",
+            scaled.under(rule=Rule.UP_TO_SIGN),
+        )
 
 
 def _sorted(pair: Pair, axis: int) -> Iterator[tuple[str, Pair]]:

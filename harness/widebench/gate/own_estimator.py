@@ -1,35 +1,55 @@
 """A user's classifier, transformer or sampler through the gate that widebench's own ports pass."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
 from widebench.errors import InputError
-from widebench.evaluation.protocol import Protocol, splits
+from widebench.evaluation.protocol import Protocol, Split, splits
 from widebench.gate.equivalence import equivalence, with_scores
 from widebench.gate.evidence import FOLDS, NOISE_FOLDS, Design, collect
 from widebench.gate.outputs import Output
 from widebench.gate.subjects import IN_DISTRIBUTION, STAGES, SUBJECTS, Criterion, Subject, estimator_of
-from widebench.gate.trials import Prepared, Probe, Trial
+from widebench.gate.trials import Prepared, Probe, Trial, prepare
 from widebench.gate.units import carry_out
 from widebench.gate.verdicts import judge
 from widebench.methods import METHODS
 from widebench.names import choose
 from widebench.parity.check import Check
-from widebench.parity.estimators.folds import OwnFolds, Rows
+from widebench.parity.comparator.terms import rule_named
+from widebench.parity.estimators.by_fold import ASK_FOR_SCORES
+from widebench.parity.estimators.folds import Rows
 from widebench.parity.estimators.kinds import seeded, settings_of
-from widebench.parity.estimators.worst_fold import with_worst_fold
+from widebench.gate.worst_fold import with_worst_fold
 from widebench.parity.replay import recorder
-from widebench.parity.replay.trials import RecordedSide
-from widebench.parity.rules import Agreement, Rerun, Rule
-from widebench.r.function import NO_CLASSES, RFunction
+from widebench.gate.recorded_side import RecordedSide
+from widebench.gate.agreement import Agreement
+from widebench.parity.rules import Rerun, Rule, Within
+from widebench.data.task import Task
+from widebench.numerics.arrays import Indices
+from widebench.r.function import RFunction
+from widebench.r.on_fold import NO_CLASSES
 
 _GIVEN = "on the given folds"
 _WIDTHS = {"n_components", "n_features_to_select"}
-_ASK_FOR_SCORES = (
-    'To compare anything else, name it: output="transform", "predict_proba" or "decision_function".'
-)
+
+
+@dataclass(frozen=True)
+class OwnFolds(Design):
+    """The gate's design, on the given splits of each task."""
+
+    splits: Mapping[str, Sequence[Split]] = field(default_factory=dict)
+
+    def spread(self, total: int) -> list[tuple[str, int]]:
+        return [(name, number) for name, splits in self.splits.items() for number in range(len(splits))]
+
+    def prepare(self, trial: Trial) -> Prepared:
+        given = self.splits[trial.task][trial.number]
+        return prepare(trial, self._task(trial), self.seed, self.standardise, given)
+
+    def truth(self, trial: Trial) -> Indices:
+        return self._task(trial).y[self.splits[trial.task][trial.number].test]
 
 
 def check_by_gate(
@@ -48,6 +68,8 @@ def check_by_gate(
         raise InputError(
             "A rule or tolerance for each part needs an R function of your own, and an exact rule."
         )
+    if isinstance(tolerance, Within) or (rule and rule_named(rule) in (Rule.ANY_ORDER, Rule.IN_RANK)):
+        raise InputError("That rule or tolerance needs an R function of your own, and an exact rule.")
     subject = _subject(estimator, counterpart, rule, tolerance)
     design = replace(_design(subject, data, folds, seed), standardise=standardise)
     stage = STAGES[METHODS[subject.id].kind] if subject.id in METHODS else "reducer"
@@ -85,14 +107,24 @@ def check_by_gate(
         evidence = collect([subject], design, port, lambda trials: list(map(in_r, trials)))
     check = with_worst_fold(judge(subject, evidence), subject, evidence)
     if NO_CLASSES in check.note:
-        check = replace(check, note=f"{check.note} {_ASK_FOR_SCORES}")
+        check = replace(check, note=f"{check.note} {ASK_FOR_SCORES}")
     return with_scores(check, equivalence(subject, evidence))
 
 
+def _task(rows: Rows) -> Task:
+    if (numbers := rows.numbers()) is None or not rows.has_classes:
+        raise InputError("This rule or method needs a table of numbers in X, and classes in y.")
+    return Task(rows.name, numbers, rows.y)
+
+
 def _design(subject: Subject, data: Sequence[Rows], folds: Any, seed: int) -> Design:
-    tasks = [rows.task() for rows in data]
+    tasks = list(map(_task, data))
     if not isinstance(folds, Integral | None):
-        return OwnFolds(tasks, seed, splits={rows.name: rows.splits(folds, seed) for rows in data})
+        given = {
+            rows.name: [Split(*divmod(at, 2), *each) for at, each in enumerate(rows.splits(folds, seed))]
+            for rows in data
+        }
+        return OwnFolds(tasks, seed, splits=given)
     for task in tasks:
         splits(task, Protocol(repeats=1))  # refuses a class that is too small
     if any(criterion.is_statistical for criterion in subject.criteria):
@@ -103,7 +135,7 @@ def _design(subject: Subject, data: Sequence[Rows], folds: Any, seed: int) -> De
 def _subject(
     estimator: Any, counterpart: str | RFunction, rule: Rule | str | None, tolerance: float | None
 ) -> Subject:
-    chosen = None if rule is None else Rule(*choose([str(rule)], Rule, "rule"))
+    chosen = None if rule is None else rule_named(rule)
     if isinstance(counterpart, RFunction):
         subject = Subject(
             type(estimator).__name__, (Criterion(_agreement(chosen or Rule.IDENTICAL), _GIVEN),)

@@ -6,23 +6,29 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from widebench.errors import InputError
 from widebench.parity.check import FAIL, NOT_RUN, PASS, Check
+from widebench.parity.comparator.gaps import SHAPE, gap_of
+from widebench.parity.comparator.pairs import Pair
+from widebench.parity.comparator.terms import Terms
 from widebench.parity.estimators.kinds import CLASSIFIER, CLUSTERER, SAMPLER, kind_of, seeded
 from widebench.parity.functions.counterparts import Counterparts, Outcome
-from widebench.parity.functions.gaps import gap_of
-from widebench.parity.functions.pairs import Pair, Terms
-from widebench.parity.functions.reasons import explained
+from widebench.parity.functions.reasons import DECIDED_BY_ROUNDING, explained
+from widebench.parity.functions.sides_in_r import SideInR
 from widebench.parity.rules import Rule
 from widebench.r.function import RFunction
 from widebench.r.value import RVector
 from widebench.r.worker import RError
 
 Wanted = str | Callable[[Any, Any], Any] | None
-_FOLD = ("X", "y", "X_test")
+FOLD = ("X", "y", "X_test")
 _OF_TRAINING_ROWS = {"predict": "fit_predict", "transform": "fit_transform"}
 _LABELS = ("predict", "fit_predict", "labels_")
+ASK_FOR_SCORES = (
+    'To compare anything but classes, name it: output="transform", "predict_proba" or "decision_function".'
+)
 
 
 def check_output(
@@ -43,18 +49,34 @@ def check_output(
         is_clustering = kind == CLUSTERER and output in (None, *_LABELS)
         rule = Rule.UP_TO_RELABELLING if is_clustering else Rule.IDENTICAL
     terms = Terms.checked(rule, tolerance)
-    asking = Counterparts(name, estimator, original, terms, seed, _FOLD)
+    asking = Counterparts(name, estimator, SideInR(original, seed, FOLD), terms)
     runs = []
     for fold, arguments in folds:
         try:
             answer = asking.ask(arguments)
+            if answer.error and (bare := _as_matrices(arguments)) and not (again := asking.ask(bare)).error:
+                arguments, answer = bare, again
         except RError as error:
             return asking.without_r(arguments, error)
         port = _Port.to_match(answer.value, estimator, output, seed)
         labels = kind in (CLASSIFIER, CLUSTERER) and port.output in _LABELS
         sides = replace(asking, port=port, terms=replace(terms, labels=labels))
-        runs.append(_Run(fold, sides, sides.judged(arguments, answer)))
-    return _over_folds(runs)
+        runs.append(_Run(fold, sides.judged(arguments, answer)))
+    check = _over_folds(runs)
+    if kind == CLASSIFIER and output is None and any(run.outcome.kind == SHAPE for run in runs):
+        return replace(check, note=f"{check.note} {ASK_FOR_SCORES}")
+    if DECIDED_BY_ROUNDING in check.note and rule == Rule.UP_TO_SIGN:
+        advice = f"The rule {Rule.DETERMINED_PART.value!r} leaves such columns out."
+        return replace(check, note=f"{check.note} {advice}")
+    return check
+
+
+def _as_matrices(fold: Sequence[Any]) -> tuple[Any, ...]:
+    """A fold of a table of numbers, for an R function that refuses a data frame. Empty for any other."""
+    X, y, X_test = fold
+    if not (isinstance(X, pd.DataFrame) and all(dtype.kind in "biuf" for dtype in X.dtypes)):
+        return ()
+    return X.to_numpy(float, na_value=np.nan), y, X_test.to_numpy(float, na_value=np.nan)
 
 
 @dataclass(frozen=True)
@@ -113,7 +135,6 @@ class _Port:
 @dataclass(frozen=True)
 class _Run:
     fold: str
-    sides: Counterparts
     outcome: Outcome
 
 
@@ -122,7 +143,7 @@ def _over_folds(runs: list[_Run]) -> Check:
         return (PASS, NOT_RUN, FAIL).index(run.outcome.check.verdict), np.nan_to_num(run.outcome.check.error)
 
     worst = max(runs, key=badness)
-    check = explained(worst.sides, worst.outcome)
+    check = explained(worst.outcome)
     ran = [run.outcome.check for run in runs if not run.outcome.answer.error]
     if not check.passed:
         check = replace(check, note=f"On {worst.fold}: {check.note}")
@@ -135,7 +156,7 @@ def _over_folds(runs: list[_Run]) -> Check:
         FAIL: f"differs from R. {check.note}",
         NOT_RUN: f"has no verdict. {check.note}",
     }
-    output = getattr(worst.sides.port, "output", "")
+    output = getattr(worst.outcome.sides.port, "output", "")
     return replace(
         check,
         folds=len(ran),

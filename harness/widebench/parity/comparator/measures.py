@@ -1,4 +1,4 @@
-"""Take out of a port's output what a rule leaves arbitrary, so that the rest can be compared with R's."""
+"""The comparator on bare matrices: take out what a rule leaves arbitrary, and measure the rest."""
 
 from collections import Counter
 from typing import Any
@@ -6,7 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from widebench.parity.rules import Rule
+
 Matrix = NDArray[Any]
+
+
+@np.errstate(all="ignore")
+def aligned_to(ours: Matrix, theirs: Matrix, rule: Rule) -> Matrix:
+    """`ours` with the signs or the rotation of `theirs`, if the rule allows."""
+    if rule == Rule.UP_TO_ROTATION:
+        return _rotated_onto(ours, theirs)
+    return with_signs_of(ours, theirs) if rule in (Rule.UP_TO_SIGN, Rule.DETERMINED_PART) else ours
+
+
+def column_errors(ours: Matrix, theirs: Matrix, rule: Rule) -> Matrix:
+    """Each column's largest error, as a tolerance that is a number measures it."""
+    return np.abs(aligned_to(ours, theirs, rule) - theirs).max(axis=0) / column_sizes(theirs)
 
 
 def with_signs_of(ours: Matrix, theirs: Matrix) -> Matrix:
@@ -15,7 +30,7 @@ def with_signs_of(ours: Matrix, theirs: Matrix) -> Matrix:
     return np.where(signs == 0, 1, signs) * ours
 
 
-def rotated_onto(ours: Matrix, theirs: Matrix) -> Matrix:
+def _rotated_onto(ours: Matrix, theirs: Matrix) -> Matrix:
     """`ours` times the orthogonal matrix that brings it closest to `theirs` (orthogonal Procrustes)."""
     left, _, right = np.linalg.svd(_unit(ours, None).conj().T @ _unit(theirs, None))
     return np.where(np.isfinite(ours), _finite(ours) @ (left @ right), ours)

@@ -9,10 +9,12 @@ from widebench.gate.evidence import Evidence
 from widebench.gate.outputs import Output
 from widebench.gate.subjects import Subject
 from widebench.parity.check import FAIL, Check
-from widebench.parity.functions.gaps import Gap, gap_of
-from widebench.parity.functions.pairs import Terms, paired
-from widebench.parity.functions.reasons import differences
-from widebench.parity.rules import Agreement, Rule, aligned, difference
+from widebench.parity.comparator.gaps import Gap, gap_of
+from widebench.parity.comparator.pairs import paired
+from widebench.parity.comparator.terms import Terms
+from widebench.parity.comparator.notes import differences
+from widebench.gate.agreement import Agreement, aligned, difference
+from widebench.parity.rules import Rule
 from widebench.r.from_python import from_python
 
 

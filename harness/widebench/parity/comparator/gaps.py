@@ -1,0 +1,170 @@
+"""Whether the two sides of a pair agree, and the worst place if they do not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from widebench.parity.comparator.blocks import Block, is_number, listed, places_of, plain_name
+from widebench.parity.comparator.elements import columns, errors_of, holds_labels
+from widebench.parity.comparator.pairs import Compared, Mismatch, Pair, other_names
+from widebench.parity.rules import TOLERANCE, Rule
+
+SHAPE, MISSING, VALUES, NAMES = "shape", "missing", "values", "names"
+_FEWEST_RANKS = 3
+
+
+@dataclass(frozen=True)
+class Gap:
+    """`kind` is empty if the two agree. Otherwise `text` describes the worst element, at `where`."""
+
+    where: str
+    error: float
+    tolerance: float
+    kind: str = ""
+    text: str = ""
+
+    def badness(self) -> tuple[bool, float]:
+        return bool(self.kind), self.error
+
+
+def differs(compared: Compared) -> bool:
+    return any(gap_of(pair).kind for pair in compared)
+
+
+def gap_of(pair: Pair | Mismatch) -> Gap:
+    if isinstance(pair, Mismatch):
+        return (
+            Gap(pair.where, 0.0, TOLERANCE)
+            if pair.is_void
+            else Gap(pair.where, np.inf, TOLERANCE, SHAPE, pair.text)
+        )
+    ours, theirs, limit = pair.ours, pair.theirs, pair.terms.limit
+    has_shape = ours.values.size or theirs.values.size or min(ours.values.ndim, theirs.values.ndim) > 1
+    if ours.values.shape != theirs.values.shape and has_shape:
+        shapes = f"{ours.values.shape} in the port, and {theirs.values.shape} in R"
+        return Gap(pair.where, np.inf, limit, SHAPE, f"{pair.where} has the shape {shapes}.")
+    if not ours.values.size:
+        return (_other_names(pair, agree=False) if has_shape else None) or Gap(pair.where, 0.0, limit)
+
+    errors, unlike = errors_of(pair), missing_unlike(ours, theirs)
+    if errors.overall <= errors.limit and not unlike.any():
+        return _other_names(pair, agree=True) or Gap(pair.where, errors.overall, errors.limit)
+    wrong = errors.wrong | unlike
+    where, sides = quoted(pair, np.where(unlike, np.inf, np.where(errors.wrong, errors.each, -1)), unlike)
+    count = f"{wrong.sum()} of {wrong.size} elements {'differs' if wrong.sum() == 1 else 'differ'}"
+    if pair.terms.rule == Rule.IN_RANK and not (unlike.any() or holds_labels(pair)):
+        correlation = f"is {1 - errors.overall:.6g}" if np.isfinite(errors.overall) else "is not defined"
+        count = f"Spearman's correlation {correlation}, and {count} in rank"
+    text = f"At {where} {sides}." if wrong.size == 1 else f"{count}. The worst is {where}: {sides}."
+    if pair.reordered:
+        text += " They were matched by name, as the port has R's names in another order."
+    elif named := _other_names(pair, agree=False):
+        text += f" They were matched by position. {named.text}"
+    return Gap(
+        where,
+        np.inf if unlike.any() else errors.overall,
+        errors.limit,
+        MISSING if unlike.any() else VALUES,
+        text,
+    )
+
+
+def quoted(
+    pair: Pair, errors: NDArray[np.float64], first: NDArray[np.bool_] | None = None
+) -> tuple[str, str]:
+    """The place of the largest error, among the `first` if there are any, and both sides' values there."""
+    flat = np.argmax(first if first is not None and first.any() else errors)
+    index = tuple(map(int, np.unravel_index(flat, errors.shape)))
+    sides = f"the port has {pair.ours.shown(index)}, and R has {pair.theirs.shown(index)}"
+    return pair.where + _subscript(pair, index), sides
+
+
+def missing_unlike(ours: Block, theirs: Block) -> NDArray[np.bool_]:
+    """NumPy has no NA, so in a block without one the port's NaN stands for both NA and NaN."""
+    unlike = ours.missing != theirs.missing
+    return unlike | (ours.na != theirs.na) if ours.na.any() else unlike
+
+
+def why_void(pair: Pair | Mismatch) -> str:
+    """Why agreement here would show nothing, or ""."""
+    if isinstance(pair, Mismatch):
+        return pair.text if pair.is_void else ""
+    if not pair.is_whole or pair.terms.rule not in (Rule.UP_TO_RELABELLING, Rule.IN_RANK):
+        return ""
+    known = [
+        column[~missing].tolist()
+        for column, missing in zip(columns(pair.theirs.values).T, columns(pair.theirs.missing).T, strict=True)
+    ]
+    if pair.terms.rule == Rule.UP_TO_RELABELLING:
+        if holds_labels(pair) and all(len(set(column)) == len(column) > 1 for column in known):
+            return f"No label in {pair.where} occurs twice, so any distinct labels would pass as well."
+    elif not holds_labels(pair) and any(len(each) < _FEWEST_RANKS or len(set(each)) < 2 for each in known):
+        return (
+            f"Ranks show nothing in {pair.where}, where R has a constant or fewer than {_FEWEST_RANKS} "
+            "numbers. Give the rule only to the parts that it fits."
+        )
+    return ""
+
+
+def _subscript(pair: Pair, index: tuple[int, ...]) -> str:
+    """By name, unless the two sides have other names there."""
+    if pair.ours.values.shape == (1,) and not (pair.ours.names[0] or pair.theirs.names[0]):
+        return ""
+    keys = []
+    for place, ours, theirs in zip(index, pair.ours.names, pair.theirs.names, strict=True):
+        named = [names[place] for names in (theirs, ours) if names and not is_number(names[place])]
+        if len(set(map(plain_name, named))) == 1:
+            keys.append(repr(named[0]))
+        else:
+            keys.append(repr(theirs[place]) if theirs and ours == theirs and pair.reordered else str(place))
+    part = ""
+    if pair.training_rows is not None:
+        part, first = ("['train']", 0) if index[0] < pair.training_rows else ("['test']", pair.training_rows)
+        keys[0] = str(index[0] - first) if keys[0] == str(index[0]) else keys[0]
+    return f"{part}[{', '.join(keys)}]"
+
+
+def _other_names(pair: Pair, agree: bool) -> Gap | None:
+    """The gap in names or levels, in the words that fit whether the values `agree` or not."""
+    text = next(_name_sentences(pair, agree), "")
+    return Gap(pair.where, np.inf, pair.terms.limit, NAMES, text) if text else None
+
+
+def _name_sentences(pair: Pair, agree: bool) -> Iterator[str]:
+    if pair.reordered and agree:
+        yield (
+            f"{pair.column[0] if pair.column else pair.where} has the same values under the same names as in "
+            f"R, in another order. They agree under the rule {Rule.ANY_ORDER.value!r}."
+        )
+    for axis, (ours, theirs) in enumerate(zip(pair.ours.names, pair.theirs.names, strict=True)):
+        if not (ours and theirs) or places_of(theirs, ours) is not None:
+            continue
+        if _are_row_numbers(ours, theirs, pair.theirs.is_numbered and axis == 0):
+            continue
+        where = pair.column[0] if pair.column else pair.where
+        if not agree:
+            yield f"The names of {where} differ: {other_names(ours, theirs)}."
+        text = f"The values of {where} agree by position, but not their names: {other_names(ours, theirs)}."
+        places = {plain_name(name): place for place, name in enumerate(theirs)}
+        if all(places.get(plain_name(name), place) == place for place, name in enumerate(ours)):
+            text += (
+                " If those are other words for the same, drop them on one side, with unname() or .to_numpy()."
+            )
+        yield text
+    ours, theirs = pair.ours.levels, pair.theirs.levels
+    if agree and ours and theirs and ours != theirs and pair.terms.rule != Rule.UP_TO_RELABELLING:
+        yield f"The levels of {pair.where} are {listed(ours)} in the port, and {listed(theirs)} in R."
+
+
+def _are_row_numbers(ours: list[str], theirs: list[str], is_numbered: bool) -> bool:
+    """pandas and R count rows differently. Other numbers on both sides, such as genes' ids, are names."""
+    numbers = [all(map(is_number, names)) for names in (ours, theirs)]
+    if is_numbered or not all(numbers):
+        return any(numbers)
+    in_port, in_r = (np.array(names, float) for names in (ours, theirs))
+    counted = np.arange(len(in_r))
+    return any(
+        np.array_equal(*each) for each in ((in_port + 1, in_r), (in_r, counted + 1), (in_port, counted))
+    )

@@ -1,0 +1,107 @@
+"""The port's rows in R's order, for the rule "equal in any order"."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from widebench.parity.comparator.blocks import Block, Names, is_number, places_of, spelt
+from widebench.parity.comparator.parts import parts_of
+from widebench.r.value import NULL, RVector
+
+
+def has_rows(ours: RVector, theirs: RVector) -> bool:
+    """Whether both are vectors, matrices or tables. Beside a table, a dict of columns is one too."""
+    values = (ours, theirs)
+    if any(each.type == "NULL" or len(each.shape) > 2 for each in values):
+        return False
+    if not any(each.inherits("data.frame") for each in values):
+        return all(each.type != "list" for each in values)
+    return len({column.shape for each in values for column in _columns(each)[1]}) == 1
+
+
+def in_order_of(ours: RVector, theirs: RVector) -> RVector:
+    """Rows are matched by their names, else by their columns of text, and else by their values."""
+    (our_names, our_columns), (their_names, their_columns) = _columns(ours), _columns(theirs)
+    if not our_columns or not their_columns or our_columns[0].shape != their_columns[0].shape:
+        return ours
+    our_rows, their_rows = (spelt(each[0].axis_names[0]) for each in (our_columns, their_columns))
+    if our_rows and their_rows:
+        if places := places_of(their_rows, our_rows):
+            return _taken(ours, np.array(places), named=True)
+        if not (all(map(is_number, our_rows)) or all(map(is_number, their_rows))):
+            if sorted(our_rows) != sorted(their_rows):
+                return ours  # The comparison says which names differ.
+            our_columns.insert(0, RVector.of("character", our_rows))
+            their_columns.insert(0, RVector.of("character", their_rows))
+            our_names, their_names = (names and ["", *names] for names in (our_names, their_names))
+    if our_names and their_names:
+        found = (
+            (_places_in(name, our_names), column)
+            for name, column in zip(their_names, their_columns, strict=True)
+        )
+        twins = [(our_columns[place], column) for places, column in found for place in places[:1]]
+    else:
+        twins = list(zip(our_columns, their_columns, strict=False))
+    if not (keys := [sides for _, *sides in sorted(_keys(twins), key=lambda key: key[0])]):
+        return ours
+    our_order, their_order = (np.lexsort([key[side] for key in keys[::-1]]) for side in (0, 1))
+    return _taken(ours, our_order[np.argsort(their_order)], named=False)
+
+
+def _places_in(name: str, names: list[str]) -> list[int]:
+    return [place for place, each in enumerate(names) if places_of([name], [each]) is not None]
+
+
+def _columns(value: RVector) -> tuple[Names, list[RVector]]:
+    return parts_of(value) if value.type == "list" or len(value.shape) > 1 else (None, [value])
+
+
+def _keys(twins: list[tuple[RVector, RVector]]) -> Iterator[tuple[int, NDArray[Any], NDArray[Any]]]:
+    """What to sort each side by, with its turn: text, then whole numbers, then the rest."""
+    for twin in twins:
+        ours, theirs = map(Block.of, twin)
+        if ours is None or theirs is None:
+            continue
+        if ours.is_text != theirs.is_text:
+            ours, theirs = ours.as_numbers(), theirs.as_numbers()
+        if ours.is_text or theirs.is_text:
+            yield 0, ours.values.astype(str), theirs.values.astype(str)
+        else:
+            both = np.concatenate([ours.values.real, theirs.values.real])
+            is_whole = np.array_equal(both, both.round(), equal_nan=True)
+            yield 1 if is_whole else 2, *np.split(both if is_whole else _grouped(both), 2)
+
+
+@np.errstate(invalid="ignore")
+def _grouped(numbers: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Ranks that numbers share if they differ only by rounding, so that the next column breaks their tie."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    is_near = np.diff(distinct) <= 1e-11 * np.abs(distinct[:-1])
+    return np.concatenate([[0], np.cumsum(~(is_near & np.isfinite(distinct[:-1])))])[places]
+
+
+def _taken(value: RVector, rows: NDArray[np.intp], named: bool) -> RVector:
+    """These rows, with their names if `named`."""
+    attributes = dict(value.attributes)
+
+    def names_of(names: RVector) -> RVector:
+        return _taken(names, rows, False) if named and len(names.na) else NULL
+
+    if value.type == "list":
+        if value.inherits("data.frame") and value.axis_names[0]:
+            numbered = RVector.of("integer", [0, -len(rows)], [0])
+            attributes["row.names"] = names_of(attributes["row.names"]) if named else numbered
+        columns = (
+            _taken(each, rows, named) if each.type != "list" else each.with_items(each.elements[rows])
+            for each in value.elements
+        )
+        return replace(value, attributes=attributes).with_items(columns)
+    if "names" in attributes and (names := names_of(attributes.pop("names"))) is not NULL:
+        attributes["names"] = names
+    if dimnames := attributes.get("dimnames"):
+        attributes["dimnames"] = dimnames.with_items([names_of(dimnames.elements[0]), *dimnames.elements[1:]])
+    flat = np.arange(len(value.na)).reshape(value.shape, order="F")[rows].ravel(order="F")
+    return RVector(value.type, value.elements[flat], value.na[flat], attributes)

@@ -1,0 +1,154 @@
+"""R's side of a check: a function that is asked, live or through a recording, or an answer that is stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from widebench.parity.comparator.agreement import lenient, with_slack
+from widebench.parity.comparator.gaps import gap_of
+from widebench.parity.comparator.pairs import paired
+from widebench.parity.comparator.parts import NoSuchPart
+from widebench.parity.comparator.terms import Terms
+from widebench.parity.functions import rounding
+from widebench.parity.replay import format1, recorder
+from widebench.parity.replay.running import LIVE, RECORD, REPLAY
+from widebench.r.answers import Answer, Question, ask_r
+from widebench.r.from_python import argument_list, from_python
+from widebench.r.function import RFunction
+from widebench.r.session import time_limit
+from widebench.r.value import RVector
+
+Keywords = Mapping[str, Any]
+# R gets this many seconds for a changed input, or this many times what the user's took if that is more.
+PATIENCE = 10
+_YES = RVector.of("logical", [True])
+
+
+@dataclass(frozen=True)
+class SideInR:
+    """R gets the arguments by position, or under `names` if there are any.
+
+    With `partly`, the result may hold what cannot cross. With `draws`, it is a list of so many results.
+    """
+
+    original: RFunction
+    seed: int
+    names: tuple[str, ...] = ()
+    partly: bool = False
+    draws: int = 0
+
+    def question(self, arguments: Sequence[Any], keywords: Keywords) -> Question:
+        for_r_alone = dict(self.original.arguments)
+        # R's own argument takes the place of a keyword of the same letters.
+        taken = {name.replace(".", "_") for name in for_r_alone}
+        keywords = {name: value for name, value in keywords.items() if name.replace(".", "_") not in taken}
+        named = dict(zip(self.names, arguments, strict=False))
+        how = {
+            "keywords": RVector.of("character", keywords) if keywords else None,
+            "partly": _YES if self.partly else None,
+            "draws": RVector.of("integer", [self.draws]) if self.draws else None,
+        }
+        values = argument_list(arguments[len(named) :], named | keywords | for_r_alone)
+        return Question(self.original.source, values.having(how), self.seed)
+
+    def answer(self, arguments: Sequence[Any], keywords: Keywords, required: bool = True) -> Answer:
+        """Without `required`, an answer that a replay lacks counts as an error in R."""
+        __tracebackhide__ = True
+        question = self.question(arguments, keywords)
+        if (recordings := recorder.current()) is None:
+            return ask_r(question)
+        if not required and recordings.test.mode == REPLAY:
+            return recordings.recorded(question) or Answer(error=recorder.NOT_RECORDED)
+        answer = recordings.answer(question, lambda: ask_r(question))
+        # Whether or not this port needs it: the recording must judge any other.
+        is_kept = recordings.test.mode == RECORD and not (answer.error or self.draws)
+        if is_kept and rounding.is_doubtful(answer.value, (tuple(arguments), keywords)):
+            self.room(arguments, keywords, answer)
+        return answer
+
+    def room(self, arguments: Sequence[Any], keywords: Keywords, answer: Answer) -> RVector | None:
+        """How far rounding moves each number of the answer, or None if a replay cannot tell."""
+
+        def measure() -> Answer:
+            with time_limit(PATIENCE * max(1, answer.seconds)):
+                given = (tuple(arguments), keywords)
+                room = rounding.room_in_r(lambda each: ask_r(self.question(*each)), given, answer.value)
+            return replace(answer, value=room, warnings=())
+
+        if (recordings := recorder.current()) is None:
+            return measure().value
+        if recordings.test.mode == REPLAY:
+            return self._recorded_room(recordings, arguments, keywords, answer)
+        return recordings.answer(self._of_room(arguments, keywords), measure).value
+
+    def _of_room(self, arguments: Sequence[Any], keywords: Keywords) -> Question:
+        question = self.question(arguments, keywords)
+        return replace(question, arguments=question.arguments.having({"room": _YES}))
+
+    def _recorded_room(
+        self, recordings: recorder.Recorder, arguments: Sequence[Any], keywords: Keywords, answer: Answer
+    ) -> RVector | None:
+        if answer.format != 1:
+            found = recordings.recorded(self._of_room(arguments, keywords))
+            return found.value if found else None
+        sizes = rounding.sizes_in(answer.value)
+        reruns = (recordings.recorded(self.question(each, keywords)) for each in format1.reruns_of(arguments))
+        again = [rounding.sizes_in(each.value) for each in reruns if each]
+        moves = [np.abs(each - sizes) for each in again if len(each) == len(sizes)]
+        return rounding.as_room(answer.value, np.fmax.reduce(moves)) if moves else None
+
+    def confirm(self, arguments: Sequence[Any], keywords: Keywords, now: Answer, terms: Terms) -> None:
+        """In a live run, fail the test if its recording is not what R answers now."""
+        __tracebackhide__ = True
+        recordings = recorder.current()
+        if not (recordings and recordings.test.mode == LIVE and recordings.is_in_use):
+            return
+        question = self.question(arguments, keywords)
+        if (then := recordings.recorded(question)) is None:
+            return
+        if then.error or now.error:
+            change = f"R now stops: {now.error}" if now.error else f"R no longer stops with: {then.error}"
+            change = "" if then.error and now.error else change
+        else:
+            room = self._recorded_room(recordings, arguments, keywords, then)
+            change = _change(
+                then.value, now.value, room, terms, rounding.largest_number(from_python(tuple(arguments)))
+            )
+        if change:
+            recordings.disown(question, now, change)
+
+
+def _change(then: RVector, now: RVector, room: RVector | None, terms: Terms, scale: float) -> str:
+    """Another processor rounds otherwise, so only a steady number is held to its own size."""
+    terms = replace(terms, parts={name: name for name in terms.parts.values()} if terms.parts else None)
+    try:
+        compared = paired(then, now, terms)
+        rooms = rounding.rooms_of(compared, paired(then, room, terms) if room else None)
+    except NoSuchPart:
+        return ""  # The check itself says so.
+    for pair, own in zip(compared, rooms, strict=True):
+        forgiving = (
+            lenient(pair, scale) if own is None else with_slack(pair, np.where(own == 0, 0, np.inf), scale)
+        )
+        if (gap := gap_of(forgiving)).kind:
+            return gap.text.replace("the port", "the recording").replace("The port", "The recording")
+    return ""
+
+
+@dataclass(frozen=True)
+class StoredSide:
+    """What R once answered to the one input, and perhaps its room."""
+
+    stored: Answer
+    stored_room: RVector | None = None
+
+    def answer(self, arguments: Sequence[Any], keywords: Keywords, required: bool = True) -> Answer:
+        return self.stored
+
+    def room(self, arguments: Sequence[Any], keywords: Keywords, answer: Answer) -> RVector | None:
+        return self.stored_room
+
+    def confirm(self, arguments: Sequence[Any], keywords: Keywords, now: Answer, terms: Terms) -> None:
+        """There is no R to ask."""
