@@ -28,8 +28,6 @@ from widebench.evaluation.fingerprint import fingerprint
 from widebench.evaluation.own_methods import own_step
 from widebench.evaluation.protocol import Protocol, splits
 from widebench.preprocessing.standardiser import Standardiser
-from widebench.r import r_versions
-from widebench.r.function_steps import dependencies
 from widebench.runner.grid import cells, grid_units
 from widebench.runner.unit import Record
 from widebench.studies.wide.design import configurations
@@ -163,27 +161,6 @@ def test_a_key_is_the_same_in_another_process_and_follows_a_helper_file():
     del sys.modules["counts"]
 
 
-def test_a_key_follows_a_file_that_is_imported_inside_a_function():
-    Path("mine.py").write_text(FIRST.replace("return X[", "from later import COUNT\n        return X["))
-    keys = set()
-    for count in (2, 3, 3):
-        Path("later.py").write_text(f"COUNT = {count}")
-        keys.add(own_step("mine.py:First", "reducer").key)
-    assert len(keys) == 2
-
-
-@pytest.mark.r
-def test_an_r_key_follows_sourced_files_and_packages():
-    source = f"library(class)\nsource('{Path.cwd()}/keep.R')\nfunction(X, y, X_test) e1071::svm(X[, keep], y)"
-    Path("mine.R").write_text(source)
-    keys = set()
-    for count in (2, 3, 3):
-        Path("keep.R").write_text(f"keep <- 1:{count}")
-        keys.add(own_step("mine.R", "classifier").key)
-    assert len(keys) == 2
-    assert f"e1071 {r_versions()['e1071']}" in dependencies(source)
-
-
 @pytest.mark.parametrize(
     ("id", "estimator"), [("ridge", "sklearn.linear_model:RidgeClassifier"), ("linsvm", SVC(kernel="linear"))]
 )
@@ -310,20 +287,3 @@ def test_r_files_as_steps():
         Path("first.R").write_text(f"function(X, y, X_test) {body}")
         with pytest.raises(StepError, match=message):
             predictions("first.R")
-
-
-@pytest.mark.parametrize(
-    "statement", ["from kit import counts", "from . import counts", "from .counts import COUNT", "import via"]
-)
-def test_a_key_follows_a_late_import_through_packages_and_other_files(statement, monkeypatch):
-    monkeypatch.syspath_prepend(Path.cwd())
-    Path("kit").mkdir()
-    Path("kit/__init__.py").touch()
-    Path("kit/mine.py").write_text(FIRST.replace("return X[", f"{statement}\n        return X["))
-    Path("via.py").write_text("import via\ndef count():\n    import kit.counts")
-    keys = set()
-    for count in (2, 3, 3):
-        Path("kit/counts.py").write_text(f"COUNT = {count}")
-        keys.add(own_step("kit.mine:First", "reducer").key)
-    del sys.modules["kit"], sys.modules["kit.mine"]
-    assert len(keys) == 2

@@ -16,7 +16,7 @@ import pytest
 
 import widebench
 from widebench.errors import StoreError, UnfinishedRunWarning
-from widebench.runner.folder import NOTICE_FILE, unfinished_run, writing_file
+from widebench.runner.folder import NOTICE_FILE, replacing, unfinished_run, writing_file
 from widebench.runner.ledger import FORMAT_VERSION, LEDGER_FILE, own_files
 from widebench.runner.result_names import PREDICTIONS_HEADER, result_names
 from widebench.runner.run import Execution, open_run, read_run
@@ -274,3 +274,16 @@ def test_a_file_system_without_locks_is_named(refusing, tmp_path, monkeypatch):
     monkeypatch.setattr("fcntl.flock" if refusing == "flock" else "sqlite3.connect", refuse)
     with pytest.raises(StoreError, match="file system has no locks"):
         toy_run(tmp_path, "a")
+
+
+def test_a_read_only_subfolder_is_refused_before_any_work(tmp_path, monkeypatch):
+    with replacing(tmp_path, "replicate") as staging:
+        (staging / "figures").mkdir()
+        for name in ("report.html", "figures/old.svg"):
+            (staging / name).write_text("old")
+    monkeypatch.setattr(
+        "os.access", lambda path, mode: Path(path).name != "figures"
+    )  # root may write anywhere
+    with pytest.raises(StoreError, match=r"Cannot write into .*figures"), replacing(tmp_path, "replicate"):
+        pytest.fail("the work began")
+    assert (tmp_path / "report.html").read_text() == "old"

@@ -13,8 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from widebench.evaluation.imports import imported_files
-
+FILE_MODULE = "_py"  # mine.py is loaded as the module mine_py, so that it hides no other
 _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     *site.getsitepackages(),
@@ -29,6 +28,7 @@ _INCIDENTAL = {"__slotnames__", "_abc_impl", "__dict__", "__weakref__", "__first
 def fingerprint(value: Any) -> str:
     """A library's code counts by its version and its file. A user's counts by its file, and by all that
     it refers to as it is loaded, since a notebook has no file and a file may have changed since its import.
+    What it reads only once it runs is for `opened_files` to notice.
     """
     digest, pending = hashlib.sha256(), [value]
     seen: dict[int, tuple[int, Any]] = {}  # holds each object, so that no other takes its id
@@ -51,13 +51,14 @@ def is_library(module: ModuleType | None) -> bool:
     """Whether a module is installed, rather than a user's file or a notebook."""
     if module is None or module.__name__ == "__main__":
         return False
-    file = getattr(module, "__file__", None)
-    return file is None or file.startswith(_LIBRARIES)
+    members = vars(module)
+    places = [members["__file__"]] if members.get("__file__") else members.get("__path__", ())
+    return all(place.startswith(_LIBRARIES) for place in places)
 
 
-def is_own_file(file: str) -> bool:
+def is_own_file(file: str, suffix: str = ".py") -> bool:
     """Whether a path is that of a user's source, rather than of a library's."""
-    return file.endswith(".py") and not file.startswith(_LIBRARIES)
+    return file.endswith(suffix) and not file.startswith(_LIBRARIES)
 
 
 def _parts(item: Any) -> list[Any]:
@@ -71,7 +72,7 @@ def _parts(item: Any) -> list[Any]:
         case np.ndarray() if not item.dtype.hasobject:
             return [str(item.dtype), item.shape, hashlib.sha256(item.tobytes()).digest()]
         case CodeType():
-            return [item.co_code, item.co_names, item.co_consts, *_imported_later(item)]
+            return [item.co_code, item.co_names, item.co_consts]
         case ModuleType():
             members = [] if is_library(item) else [p for p in vars(item).items() if p[0][:2] != "__"]
             return [*_origin(item), *members]
@@ -104,11 +105,6 @@ def _function_parts(function: FunctionType) -> list[Any]:
         return parts
     used = [function.__globals__[name] for name in _names(function.__code__) if name in function.__globals__]
     return [*parts, function.__code__, function.__defaults__, function.__kwdefaults__, *used]
-
-
-def _imported_later(code: CodeType) -> list[bytes]:
-    """The user's files that a function imports only once it runs."""
-    return [_file_digest(str(file)) for file in imported_files(code, is_own_file)]
 
 
 def _names(code: CodeType) -> list[str]:

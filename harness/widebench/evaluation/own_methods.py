@@ -19,13 +19,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from widebench.errors import InputError
-from widebench.evaluation.fingerprint import fingerprint, is_library
+from widebench.evaluation.fingerprint import FILE_MODULE, fingerprint, is_library
+from widebench.evaluation.opened_files import watching
 from widebench.evaluation.steps import Step
 from widebench.methods import Kind, Setup, is_seed
 from widebench.r import function_steps
 from widebench.r.function import RFunction
 
-FILE_MODULE = "_py"  # mine.py is loaded as the module mine_py, so that it hides no other
 _NEEDS = {"reducer": ("fit", "transform"), "resampler": ("fit_resample",), "classifier": ("fit", "predict")}
 _IN_R = {
     "reducer": function_steps.RFunctionReducer,
@@ -59,7 +59,8 @@ def load(reference: str) -> Any:
     if is_file and not Path(home).expanduser().is_file():
         raise InputError(f"{home} does not exist.")
     try:
-        module = _run_file(Path(home).expanduser().resolve()) if is_file else _import(home)
+        with watching({}):  # which imports again what has been edited since an earlier run in this process
+            module = _run_file(Path(home).expanduser().resolve()) if is_file else _import(home)
     except (Exception, SystemExit) as error:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if each.name == "<module>"]
         where = f" ({Path(frames[0].filename).name}, line {frames[0].lineno})" if frames else ""
@@ -94,7 +95,9 @@ def _search_also(folder: Path) -> None:
 def _r_step(name: str, function: RFunction, kind: Kind, called: str) -> Step:
     function_steps.check_source(function.source, called)
     step = _packed(name, _IN_R[kind](function.source), kind)
-    return replace(step, key=fingerprint([step.key, function_steps.dependencies(function.source)]), in_r=True)
+    return replace(
+        step, key=fingerprint([step.key, function_steps.versions_behind(function.source)]), in_r=True
+    )
 
 
 def _estimator_step(name: str, given: Any, kind: Kind) -> Step:
@@ -150,8 +153,14 @@ def _with_its_code(estimator: Any) -> bytes:
         def reducer_override(self, item: Any) -> Any:
             home = item.__name__ if inspect.ismodule(item) else getattr(item, "__module__", None)
             module = sys.modules.get(home) if isinstance(home, str) else None
-            is_source = str(getattr(module, "__file__", "")).endswith(".py")
-            if module and is_source and module not in by_value and not is_library(module):
+            is_source = (getattr(module, "__file__", None) or ".py").endswith(".py")  # or a folder of them
+            if (
+                module
+                and home != "__main__"
+                and is_source
+                and module not in by_value
+                and not is_library(module)
+            ):
                 cloudpickle.register_pickle_by_value(module)
                 by_value.append(module)
             return super().reducer_override(item)

@@ -1,7 +1,9 @@
 """A user's R function as an estimator that can be a step of a pipeline. `RFunction` has the contract."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -11,8 +13,9 @@ from sklearn.utils.metaestimators import available_if
 
 from widebench.errors import InputError, StepError
 from widebench.numerics.arrays import Floats, Indices
+from widebench.r.answers import versions_for
 from widebench.r.function import RFunction
-from widebench.r.session import evaluate
+from widebench.r.session import call, evaluate
 from widebench.r.worker import RCrash, RError, RTimeout
 
 DECLINED = "cannot fit"  # an R error that begins so fails its fold; any other stops the run
@@ -24,31 +27,24 @@ _TAKES_A_FOLD = """function(source) {
   last <- eval(parse(text = source, keep.source = FALSE), new.env(parent = globalenv()))
   is.function(last) && (length(formals(last)) >= 3 || "..." %in% names(formals(last)))
 }"""
-_USES = """function(source) {
-  naming <- c("::", ":::", "library", "require", "requireNamespace", "loadNamespace")
-  uses <- function(code) {
-    if (!is.call(code) && !is.expression(code)) return(character())
-    parts <- as.list(code)
-    head <- if (is.call(code) && length(parts) > 1) deparse(parts[[1]])[1] else ""
-    own <- if (head %in% naming && !is.call(parts[[2]])) {
-      package <- as.character(parts[[2]])
-      if (nzchar(system.file(package = package))) paste(package, utils::packageDescription(package)$Version)
-    } else if (head == "source" && is.character(parts[[2]]) && file.exists(parts[[2]])) {
-      c(tools::md5sum(parts[[2]]), uses(parse(parts[[2]], keep.source = FALSE)))
-    }
-    c(own, unlist(lapply(Filter(is.call, parts), uses)))
-  }
-  as.list(unname(c(paste("R", getRversion()), uses(parse(text = source, keep.source = FALSE)))))
-}"""
 
 
-def dependencies(source: str) -> list[str]:
-    """R and each package that R source names, as "name version", and a hash of each file that it sources."""
-    return [str(each) for (each,) in evaluate(_USES, source)]
+def files_opened_in_r() -> list[str]:
+    """What users' code has read since this was last asked. Nothing, if R has died."""
+    try:
+        return [os.path.expanduser(path) for path in call("opened_files") or ()]  # noqa: PTH111
+    except RError:
+        return []
 
 
-def versions_behind(step: "_RFunctionStep") -> dict[str, str]:
-    return dict(each.split() for each in dependencies(step.source) if " " in each)
+def versions_behind(source: str) -> dict[str, str]:
+    """Of R, and of the packages named in the source or in the R files that it opens as it loads."""
+    files_opened_in_r()
+    evaluate(_TAKES_A_FOLD, source)
+    helpers = [
+        path for path in map(Path, files_opened_in_r()) if path.suffix.lower() == ".r" and path.is_file()
+    ]
+    return versions_for("\n".join([source, *(path.read_text(errors="replace") for path in helpers)]))
 
 
 def check_source(source: str, file: str) -> None:

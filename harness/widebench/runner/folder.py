@@ -148,6 +148,10 @@ def _write_whole(path: Path, text: str, staging: Path) -> None:
 
 def _refuse_others_files(out: Path, names: Iterable[str]) -> None:
     own = own_files(out)
+    names = list(names)
+    for folder in sorted({(out / name).parent for name in [*names, *own]}):
+        if folder.is_dir() and not os.access(folder, os.W_OK | os.X_OK):
+            raise StoreError(f"Cannot write into {folder}. Make it writable, or choose another --out.")
     paths = [out / name for name in names if name not in own]
     blocked = {path.parent for path in paths if os.path.lexists(path.parent) and not path.parent.is_dir()}
     if taken := [*filter(os.path.lexists, paths), *blocked]:

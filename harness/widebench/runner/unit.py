@@ -31,7 +31,10 @@ class Unit(Protocol):
         """All that decides the result, apart from the data and the versions of the Python packages."""
 
     def compute(self, task: Task) -> Json:
-        """The result. One that holds ``"retry": True`` is shown, but computed again by the next run."""
+        """The result. One that holds ``"retry": True`` is shown, but computed again by the next run.
+
+        So is one whose ``"files"``, a hash by path, no longer describe what is on disk.
+        """
 
 
 class Record(NamedTuple):

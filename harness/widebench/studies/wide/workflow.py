@@ -183,7 +183,9 @@ def _units(
 def _own_in_r(configurations: Sequence[Configuration], catalogue: Catalogue) -> dict[str, dict[str, str]]:
     """The versions of R and of its packages behind each of a user's R functions."""
     steps = dict.fromkeys(step for each in configurations for step in catalogue.pipeline(each))
-    return {step.name: versions_behind(step.make(Setup(0, 0))) for step in steps if step.own and step.in_r}
+    return {
+        step.name: versions_behind(step.make(Setup(0, 0)).source) for step in steps if step.own and step.in_r
+    }
 
 
 def _said(versions: dict[str, str]) -> str:
