@@ -1,0 +1,73 @@
+# `make site` builds the manual into runs/site. docs/site/pages.py supplies the pages.
+site_name: widebench
+docs_dir: docs/site
+site_dir: runs/site
+exclude_docs: "*.py*"
+use_directory_urls: false
+hooks: [docs/site/pages.py]
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+not_in_nav: |
+  /results/
+  /harness/
+  /examples/
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [harness]
+          options:
+            docstring_style: numpy
+            docstring_options: {warnings: false}
+            show_source: false
+            show_root_heading: true
+            heading_level: 1
+            merge_init_into_class: true
+nav:
+  - README.md
+  - Tutorials:
+      - docs/tutorials/replicate.md
+      - docs/tutorials/add-a-method.md
+      - docs/tutorials/check-a-port.md
+      - docs/tutorials/two-cohorts.md
+  - The studies:
+      - docs/findings.md
+      - docs/replicate.md
+      - docs/own-methods.md
+      - docs/study-in-r.md
+      - docs/parity.md
+      - docs/swarm.md
+  - Your port:
+      - docs/check-your-port.md
+      - docs/whole-port.md
+      - docs/comparing-results.md
+      - docs/pairs.md
+      - docs/installing-r.md
+      - docs/new-release.md
+  - Your table:
+      - docs/compare.md
+      - docs/files.md
+      - docs/compare-evidence.md
+  - Background:
+      - docs/reducers.md
+      - docs/learners.md
+      - docs/performance.md
+      - docs/stores.md
+      - docs/upgrading.md
+      - docs/cluster.md
+      - docs/api.md
+      - docs/architecture.md
+      - docs/origins.md
+      - CONTRIBUTING.md
