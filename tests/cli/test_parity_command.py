@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -60,22 +61,24 @@ def test_without_r_nothing_passes(cli, tmp_path, without_r):
 
 def edited_recordings(tmp_path, monkeypatch, edit):
     stored = Recordings.load(recordings.RECORDINGS)
-    entries = [entry for entry in stored.entries if entry["trial"]["method"] == "knn"]
-    for entry in entries:
-        edit(entry)
+    entries = [edit(key, value) for key, value in stored.entries if key.source == "knn"]
     monkeypatch.setattr(recordings, "RECORDINGS", tmp_path / "edited.xz")
     Recordings(stored.versions, entries).save(recordings.RECORDINGS)
 
 
 def test_a_recording_of_other_input_is_not_used(cli, tmp_path, monkeypatch):
-    edited_recordings(tmp_path, monkeypatch, lambda entry: entry["trial"].update(input_sha256="0"))
+    edited_recordings(tmp_path, monkeypatch, lambda key, value: (replace(key, seed=1), value))
     assert cli("parity", "--recorded", "--methods", "knn", "--jobs", 1, "--out", tmp_path).returncode == 1
     assert verdicts(tmp_path) == {"knn": "not run"}
 
 
 @pytest.mark.r
 def test_a_recording_that_r_no_longer_gives_fails_the_gate(cli, tmp_path, monkeypatch):
-    edited_recordings(tmp_path, monkeypatch, lambda entry: entry["output"]["labels"].reverse())
+    def reverse(key, value):
+        output = recordings.output_of(value)
+        return key, recordings.value_of(replace(output, labels=output.labels[::-1]), timed=True)
+
+    edited_recordings(tmp_path, monkeypatch, reverse)
     assert cli("parity", "--methods", "knn", *QUICK, "--out", tmp_path).returncode == 1
     assert (verdicts(tmp_path), verdicts(tmp_path, "recordings")) == ({"knn": "pass"}, {"knn": "fail"})
 

@@ -61,7 +61,11 @@ def load_benchmark(
     for table in tables:
         tasks += (made := table.binary_tasks(positive))
         data_sets |= {task.name: table.name for task in made}
-    notes = [line for table in tables for line in table.describe()]
+    notes = [
+        line.replace("Warning: ", f"Warning: in {table.name}, ", len(tables) > 1)
+        for table in tables
+        for line in table.describe()
+    ]
     notes += [
         f"Warning: {first.name} and {second.name} hold the same values, so they are not independent evidence."
         for first, second in combinations(tables, 2)
