@@ -1,10 +1,12 @@
 """Does `compare` beat the baselines that a reviewer asks for? Run it whole, inside an outer cross-validation.
 
-The tasks are the study's 14, and the five sets of several classes with all of them. Every method sees the
-same training rows and is scored on the same held-out ones, by the MCC of its pooled predictions.
+The tasks are the study's 14, the five sets of several classes with all of them, and the further sets. Every
+method sees the same training rows and is scored on the same held-out ones, by the MCC of its pooled
+predictions.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -20,13 +22,16 @@ from sklearn.svm import SVC
 
 import widebench
 from widebench import r
+from widebench.data.further import further_tables
 from widebench.data.microarrays import TASK_NAMES, load_task, microarray
+from widebench.data.readers import read_table
 from widebench.data.task import Task
 from widebench.evaluation.metrics import score
 from widebench.report.tables import write_csv
 from widebench.runner.folder import writing
 
 BASELINES = ["ridge", "linear SVM", "cv.glmnet"]
+_TRANSFORMED = "ridge after compare's transform"
 _FOLDS = 5
 # The folds are stratified, as glmnet stops if a class has under two rows to train on.
 _GLMNET = """function(X, y, X_test) {
@@ -38,7 +43,12 @@ _GLMNET = """function(X, y, X_test) {
 }"""
 
 
-def tasks() -> Iterator[tuple[str, Task]]:
+def further_tasks() -> Iterator[tuple[str, Task]]:
+    for name, frame in further_tables().items():
+        yield name, replace(read_table(frame, target="class").task(), name=name)
+
+
+def study_tasks() -> Iterator[tuple[str, Task]]:
     """Each task, with the row of the table in which it counts."""
     for name in TASK_NAMES:
         yield f"{name.partition('_')[0].lower().replace('tox', 'tox171')}, 2 classes", load_task(name)
@@ -51,11 +61,11 @@ def predictions(task: Task, train: np.ndarray, test: np.ndarray) -> pd.DataFrame
     X, y, new = task.X[train], task.y[train], task.X[test]
     frame = pd.DataFrame(task.X).add_prefix("g")
     winner = widebench.compare(frame.iloc[train].assign(y=y), target="y", jobs=1).estimator
-    transform = [type(step)()] if (step := winner.detector_.logarithm) else []
+    transform = [type(step)()] if (step := winner.steps_.logarithm) else []
     models = {
         "ridge": make_pipeline(StandardScaler(), RidgeClassifier()),
         "linear SVM": make_pipeline(StandardScaler(), SVC(kernel="linear")),
-        "ridge after compare's transform": make_pipeline(*transform, StandardScaler(), RidgeClassifier()),
+        _TRANSFORMED: make_pipeline(*transform, StandardScaler(), RidgeClassifier()),
     }
     return pd.DataFrame(
         {
@@ -67,9 +77,9 @@ def predictions(task: Task, train: np.ndarray, test: np.ndarray) -> pd.DataFrame
     )
 
 
-def main(out: Annotated[Path, typer.Option()], seed: int = 0, jobs: int = -1) -> None:
+def scores(tasks: Iterable[tuple[str, Task]], seed: int, jobs: int) -> pd.DataFrame:
     rows = []
-    for row, task in tasks():
+    for row, task in tasks:
         folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed).split(task.X, task.y)
         made = pd.concat(Parallel(jobs)(delayed(predictions)(task, *fold) for fold in folds))
         truth = made.pop("truth")
@@ -77,15 +87,32 @@ def main(out: Annotated[Path, typer.Option()], seed: int = 0, jobs: int = -1) ->
             {"set": row, "task": task.name, **{name: score(truth, made[name])["mcc"] for name in made}}
         )
         print(rows[-1], flush=True)
-    by_task = pd.DataFrame(rows)
-    table = by_task.drop(columns="task").groupby("set").mean()
+    return pd.DataFrame(rows)
+
+
+def by_set(by_task: pd.DataFrame) -> pd.DataFrame:
+    """The last row is the mean of those above it, in every column."""
+    table = by_task.groupby("set")[["compare", *BASELINES, _TRANSFORMED]].mean()
+    table["lead over ridge"] = table["compare"] - table["ridge"]
     table.loc["mean"] = table.mean()
-    table["lead over the best baseline"] = table["compare"] - table[BASELINES].max(axis="columns")
-    table = table[["compare", *BASELINES, *table.columns[-2:]]].round(3).reset_index()
-    with writing(out, "baselines", ["baselines.csv", "baselines_by_task.csv"]) as staging:
-        write_csv(table, staging / "baselines.csv")
-        write_csv(by_task.round(3), staging / "baselines_by_task.csv")
-    print(table.to_string(index=False))
+    return table.round(3).reset_index()
+
+
+def main(
+    out: Annotated[Path, typer.Option()],
+    sets: Annotated[str, typer.Option(help="Which of the two tables to write.")] = "further,study",
+    seed: int = 0,
+    jobs: int = -1,
+) -> None:
+    for name in sets.split(","):
+        by_task = scores({"further": further_tasks, "study": study_tasks}[name](), seed, jobs)
+        files = {"further.csv": by_set(by_task)}
+        if name == "study":
+            files = {"baselines.csv": by_set(by_task), "baselines_by_task.csv": by_task.round(3)}
+        with writing(out, "baselines", list(files)) as staging:
+            for file, table in files.items():
+                write_csv(table, staging / file)
+        print(by_set(by_task).to_string(index=False))
 
 
 if __name__ == "__main__":

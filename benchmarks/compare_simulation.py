@@ -2,8 +2,12 @@
 
 Each table has 200 features, correlated in blocks of 10. Under a signal, 20 of them, in 4 blocks, are shifted
 in the cases. The true MCC of the advised pipeline is measured on 2,000 new samples.
+
+The traps are tables with a flaw that is common in real ones: some make noise look like a signal, and some
+hide a signal. An answer to those misleads if it is wrong and has no warning.
 """
 
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -49,30 +53,117 @@ def trial(cases: int, controls: int, signal: str, number: int, seed: int) -> dic
         "samples": f"{cases} + {controls}",
         "claims a signal": found["beats_chance"],
         "says no signal": found["verdict"] == NO_SIGNAL,
+        "warns": bool(found["warnings"]),
         "coverage": found["mcc_low"] <= true <= found["mcc_high"],
         "true MCC": true,
         "bias": found["mcc_corrected"] - true,
     }
 
 
+def _noise(generator: np.random.Generator, rows: int = 36, features: int = _FEATURES) -> np.ndarray:
+    return draw(np.zeros(rows), 0, generator)[:, :features]
+
+
+def _table(X: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(X).add_prefix("g").assign(y=np.arange(len(X)) >= len(X) / 2, **columns)
+
+
+def copies(generator: np.random.Generator) -> pd.DataFrame:
+    return _table(_noise(generator, 18, 50).repeat(2, axis=0))
+
+
+def replicates(generator: np.random.Generator) -> pd.DataFrame:
+    """Three of each subject, with a technical error of 0.1 to 1.5 times the subjects' own deviation."""
+    return _table(_noise(generator, 12).repeat(3, axis=0) + generator.uniform(0.1, 1.5) * _noise(generator))
+
+
+def some_replicates(generator: np.random.Generator) -> pd.DataFrame:
+    """A third of the subjects were measured twice."""
+    subjects = _noise(generator, 30).repeat(np.resize([2, 1, 1], 30), axis=0)
+    return _table(subjects + 0.3 * _noise(generator, len(subjects)))
+
+
+def patients_across_batches(generator: np.random.Generator) -> pd.DataFrame:
+    return replicates(generator).assign(patient=np.arange(36) // 3, batch=np.arange(36) % 3)
+
+
+def _with_gaps(generator: np.random.Generator, shares: tuple[float, float]) -> pd.DataFrame:
+    X = _noise(generator)
+    return _table(np.where(generator.random(X.shape) < np.repeat(shares, 18)[:, None], np.nan, X))
+
+
+def commoner_gaps(generator: np.random.Generator) -> pd.DataFrame:
+    return _with_gaps(generator, (0.05, generator.uniform(0.07, 0.5)))
+
+
+def random_gaps(generator: np.random.Generator) -> pd.DataFrame:
+    return _with_gaps(generator, (0.15, 0.15))
+
+
+def absent_in_one_class(generator: np.random.Generator) -> pd.DataFrame:
+    X = _noise(generator)
+    X[:18, : generator.integers(1, 6)] = np.nan
+    return _table(X)
+
+
+def two_cell_types(generator: np.random.Generator) -> pd.DataFrame:
+    """Three treated and three untreated samples of each. The types differ far more than those do."""
+    types = np.outer(np.arange(12) // 3 % 2, generator.normal(0, 6, _FEATURES))
+    return _table(draw(np.arange(12) >= 6, 4, generator) + types)
+
+
+# Each with whether the classes really differ.
+TRAPS: dict[str, tuple[Callable[[np.random.Generator], pd.DataFrame], bool]] = {
+    "noise; each sample twice, 50 features": (copies, False),
+    "noise; three technical replicates of each subject": (replicates, False),
+    "noise; a third of the subjects measured twice": (some_replicates, False),
+    "noise; patients repeat across the batches given as groups": (patients_across_batches, False),
+    "noise; gaps are commoner in one class": (commoner_gaps, False),
+    "noise; gaps fall at random, which is no flaw": (random_gaps, False),
+    "1 to 5 features are missing in one whole class": (absent_in_one_class, True),
+    "a signal in 6 + 6 samples of two cell types": (two_cell_types, True),
+}
+
+
+def trap(name: str, number: int, seed: int) -> dict[str, object]:
+    make, differ = TRAPS[name]
+    frame = make(np.random.default_rng([seed, list(TRAPS).index(name), number]))
+    found = widebench.compare(frame, "y", groups="batch" if "batch" in frame else None, jobs=1).summary
+    return {
+        "table": name,
+        "claims a signal": found["beats_chance"],
+        "warns": bool(found["warnings"]),
+        "wrong and unwarned": found["beats_chance"] != differ and not found["warnings"],
+    }
+
+
+def shares(trials: list[dict[str, object]], keys: list[str]) -> pd.DataFrame:
+    by_kind = pd.DataFrame(trials).groupby(keys, sort=False)
+    return by_kind.size().rename("tables").to_frame().join(by_kind.mean().round(2) + 0.0).reset_index()
+
+
 def main(
     out: Annotated[Path, typer.Option()],
     tables: Annotated[
-        int, typer.Option(help="For each design and signal; twice as many without a signal.")
-    ] = 50,
+        int, typer.Option(help="For each design and signal; twice as many without a signal, and for a trap.")
+    ] = 20,
     seed: int = 0,
     jobs: int = -1,
 ) -> None:
-    trials = Parallel(jobs)(
+    traps = (delayed(trap)(name, number, seed) for name in TRAPS for number in range(2 * tables))
+    trials = (
         delayed(trial)(*design, signal, number, seed)
         for signal, design in product(SHIFTS, DESIGNS)
         for number in range(tables if SHIFTS[signal] else 2 * tables)
     )
-    by_design = pd.DataFrame(trials).groupby(["signal", "samples"], sort=False)
-    table = by_design.size().rename("tables").to_frame().join(by_design.mean().round(2) + 0.0).reset_index()
-    with writing(out, "simulation", ["simulation.csv"]) as staging:
-        write_csv(table, staging / "simulation.csv")
-    print(table.to_string(index=False))
+    for file, work, keys in (
+        ("traps.csv", traps, ["table"]),
+        ("simulation.csv", trials, ["signal", "samples"]),
+    ):
+        table = shares(Parallel(jobs)(work), keys)
+        with writing(out, "simulation", [file]) as staging:
+            write_csv(table, staging / file)
+        print(table.to_string(index=False), flush=True)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ class Setup:
     variant: str = "rdimtools"
     seed: int = 0
     previous: Any = None  # the fitted estimator of the step before
+    n_covariates: int = 0  # columns that follow the features, and that a reducer is not given
 
     @property
     def kept(self) -> int:

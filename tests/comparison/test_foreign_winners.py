@@ -105,7 +105,7 @@ def test_the_r_engine_agrees_with_the_ports_and_its_winner_predicts():
     assert chosen[0].to_dict() == chosen[1].to_dict() != {}
     assert '"e1071"' in Path("out/run.json").read_text()
     pipeline = widebench.load_pipeline("out")
-    assert type(pipeline.detectors[0].steps[-1]).__name__ == "RClassifier"
+    assert type(pipeline.estimator.steps_.classifier).__name__ == "RClassifier"
     assert_predicts(pipeline)
 
 

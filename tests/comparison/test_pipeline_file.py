@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from widebench.comparison.detector import fit_detector
-from widebench.comparison.estimator import Fitting
+from widebench.comparison.estimator import PipelineClassifier
 from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.pipeline_file import FORMAT_VERSION, STEP_CLASSES, load_pipeline, save_pipelines
 from widebench.comparison.recipes import Recipes
-from widebench.comparison.training_range import TrainingRange
+from widebench.comparison.training import Training
 from widebench.data.readers import read_table
 from widebench.errors import InputError
 from widebench.evaluation.protocol import Configuration, Protocol, Split
@@ -33,6 +32,7 @@ CONFIGURATIONS = [
 ADDED = {
     2: {"KeptColumns", "RidgeClassifier"},
     3: {"LinearSVM", "RidgeBlend", "Logarithm", "LogCountsPerMillion"},
+    4: {"Standardiser"},
 }
 ADDED[1] = set(STEP_CLASSES) - ADDED[3]
 
@@ -45,27 +45,19 @@ def samples(seed):
     return pd.DataFrame(X.round(2)).add_prefix("g").assign(y=labels)
 
 
-def fitted(configuration, transform="none"):
-    table, outcomes = read_table(samples(0), target="y"), ["well", "sick"]
-    steps, task = Recipes().after(transform).pipeline(configuration), table.task()
-    detector = fit_detector(task, outcomes, steps, PROTOCOL, np.eye(2)[None, task.y], False)
-    usual = TrainingRange.of(detector, table.X)
+def fitted(configuration, transform="none", impute="median", covariates=()):
+    table, outcomes = read_table(samples(0), target="y", covariates=covariates), ["well", "sick"]
+    model, task = PipelineClassifier(configuration, transform, impute, covariates, width=3), table.task()
+    training = Training(str(configuration), outcomes)
     return FittedPipeline(
-        str(configuration),
-        configuration,
-        table.feature_names,
-        outcomes,
-        [detector],
-        fitting=Fitting(transform),
-        training_range=usual,
+        model.fit_task(task, outcomes, table.coding, np.eye(2)[None, task.y], False, training)
     )
 
 
 def reduced(pipeline, frame):
-    X = frame[pipeline.feature_names].to_numpy()
-    for step in pipeline.detectors[0].steps[:-1]:
-        X = step.transform(X)
-    return X
+    model = pipeline.estimator
+    values = model.steps_.transformed(frame[pipeline.feature_names].to_numpy())
+    return model.steps_.reduced(np.hstack([values, frame[list(model.covariates)].to_numpy()]))
 
 
 @pytest.fixture(autouse=True)
@@ -111,7 +103,7 @@ def test_the_saved_pipeline_is_the_one_that_was_cross_validated(reducer):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.filterwarnings("ignore:the new values seem")
+@pytest.mark.filterwarnings("ignore:the new values seem", "ignore:the signature's")
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_files_of_every_format_still_give_their_predictions(version):
     folder, classes = SAVED / f"format{version}", set()
@@ -124,17 +116,17 @@ def test_files_of_every_format_still_give_their_predictions(version):
         np.testing.assert_allclose(
             reduced(pipeline, new)[0, :3], expected["first_row"], atol=1e-6, err_msg=name
         )
-        classes |= {type(step).__name__ for step in pipeline.detectors[0].steps}
+        classes |= {type(step).__name__ for step in pipeline.estimator.steps_}
     assert ADDED[version] <= classes
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"format": 3', b'"format": 4', "format 4, from a newer widebench"),
+        (b'"format": 4', b'"format": 5', "format 5, from a newer widebench"),
         (b'"PCA"', b'"os.system"', "damaged.*'os.system' is not one of"),
         (b'"g0", ', b"", "damaged"),
-        (b'"detectors"', b'"other"', "damaged"),
+        (b'"steps"', b'"other"', "damaged"),
         (b"arrays/1.npy", b"arrays/999.npy", "damaged"),
         (b"}", b"", "damaged"),
     ],
@@ -183,8 +175,8 @@ if __name__ == "__main__":
     folder = SAVED / f"format{FORMAT_VERSION}"
     folder.mkdir(parents=True)
     pipelines = [
-        fitted(Configuration("none", "none", "none", id), transform)
-        for id, transform in (("blend", "log"), ("linsvm", "logcpm"))
+        fitted(Configuration("none", reducer, "none", id), "none", "low", ("g2", "g3"))
+        for reducer, id in (("none", "blend"), ("fscore", "logistic"))
     ]  # what the format added
     save_pipelines(pipelines, folder / "pipeline.zip")
     samples(1).to_csv(folder / "samples.csv", index=False)

@@ -7,7 +7,9 @@ import pytest
 import widebench
 from widebench.comparison.confounding import confounders
 from widebench.comparison.question import ask
+from widebench.comparison.transforms import suited_transform, transformed
 from widebench.data.readers import read_table
+from widebench.preprocessing.standardiser import Standardiser
 
 ONE = {
     "target": "y",
@@ -29,16 +31,24 @@ def counts(seed=0, depth=1.0, fold=1.0):
     return frame.add_prefix("g").rename(index="S{}".format)
 
 
+def spectra():
+    """Whole numbers, half of them zero, and few of them small."""
+    generator = np.random.default_rng(0)
+    return pd.DataFrame(generator.gamma(1.2, 80, (30, 200)).round() * (generator.random((30, 200)) < 0.5))
+
+
 def warned(frame, **sheet):
     labels = pd.DataFrame({"y": Y, **sheet}, frame.index)
-    return " ".join(confounders(ask(read_table(frame, target="y", labels=labels), None, None, "none")))
+    return " ".join(confounders(ask(read_table(frame, target="y", labels=labels), None, "none")))
 
 
 @pytest.mark.parametrize(
     ("values", "chosen"),
     [
         (counts(), "logcpm"),
-        (counts() * 0.37, "log"),
+        (counts() * 0.37, "logcpm"),
+        (counts() ** 1.1, "log"),
+        (spectra(), "log"),
         (np.log2(counts() + 1), "none"),
         (counts() - 100, "none"),
         (counts() % 3, "none"),
@@ -46,9 +56,22 @@ def warned(frame, **sheet):
     ],
 )
 def test_auto_says_what_it_chose(values, chosen):
-    question = ask(read_table(values.assign(y=Y), target="y"), None, None, "auto")
+    question = ask(read_table(values.assign(y=Y), target="y"), None, "auto")
     assert question.transform == chosen
     assert f"auto chose {chosen} " in question.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "values", [counts(), counts() ** 1.1, np.log2(counts() + 1), spectra(), counts() % 3]
+)
+@pytest.mark.parametrize("unit", [1e-5, 0.37, 1000])
+def test_the_unit_does_not_matter(values, unit):
+    def prepared(X):
+        return Standardiser().fit_transform(transformed(suited_transform(X)[0], X))
+
+    np.testing.assert_allclose(
+        prepared(unit * values.to_numpy(float)), prepared(values.to_numpy(float)), atol=1e-8
+    )
 
 
 def test_depth_alone_is_warned_of_and_is_no_signal_per_million():
@@ -71,7 +94,6 @@ def test_a_column_that_follows_the_class_is_named_and_others_are_not():
     said = warned(counts(), **sheet)
     assert [f"'{name}'" in said for name in sheet] == [True, True, False, False]
     assert "totals" not in said
-    assert "'Batch'" in warned(counts().assign(Batch=case + 1))
 
 
 def test_unrelated_columns_are_seldom_named():

@@ -31,6 +31,11 @@ class RidgeBlend(Classifier):
     it. So each member gets a share, from an inner cross-validation that also chooses its features afresh
     and sets the threshold between the classes. The features should be standardised.
 
+    Parameters
+    ----------
+    n_covariates : int, default=0
+        So many of the last columns are in every member.
+
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
@@ -53,6 +58,9 @@ class RidgeBlend(Classifier):
     7
     """
 
+    def __init__(self, n_covariates: int = 0) -> None:
+        self.n_covariates = n_covariates
+
     def decision_function(self, X: ArrayLike) -> Floats:
         """Of shape (n_samples, n_classes); with two classes (n_samples,), and positive for the second."""
         scores = new_matrix(self, X) @ self.coef_.T + self.intercept_
@@ -64,7 +72,7 @@ class RidgeBlend(Classifier):
 
     def _fit(self, X: Floats, codes: Indices) -> None:
         mean = X.mean(axis=0)
-        family = _Family(X - mean, np.eye(len(self.classes_))[codes])
+        family = _Family(X - mean, np.eye(len(self.classes_))[codes], self.n_covariates)
         members = list(family.fit(np.ones(len(X), bool)))
         unseen = np.zeros((len(members), *family.classes.shape))
         for held in _inner_folds(codes):
@@ -87,15 +95,16 @@ class RidgeBlend(Classifier):
 class _Family:
     """Fits the members on any of the centred rows. What costs n² × p is computed once."""
 
-    def __init__(self, rows: Floats, classes: Floats) -> None:
+    def __init__(self, rows: Floats, classes: Floats, n_covariates: int) -> None:
         self.rows, self.classes = rows, classes
+        self._n_features = rows.shape[1] - n_covariates
         self._gram = rows @ rows.T if rows.shape[1] > len(rows) else None
         self._squares = np.einsum("ij,ij->j", rows, rows)
-        self._variance = float(self._squares.mean()) / len(rows) or 1.0
+        self._variance = float(self._squares[: self._n_features].mean()) / len(rows) or 1.0
 
     def fit(self, train: np.ndarray) -> Iterator[tuple[Indices | slice, Floats]]:
         """Each member's columns, and its weights of shape (n_classes, n_columns)."""
-        n_features, n_classes = self.rows.shape[1], self.classes.shape[1]
+        n_features, n_classes = self._n_features, self.classes.shape[1]
         targets = np.where(train[:, None], self.classes - self.classes[train].mean(axis=0), 0)
         if self._gram is None:
             on_all = self._ridge(self.rows[train], targets[train])
@@ -112,9 +121,11 @@ class _Family:
         varies = spreads > 1e-9 * self._squares
         correlations = (targets.T @ self.rows) ** 2 / np.where(varies, spreads, np.inf)
         for merits, sizes in ((correlations, _BY_DIFFERENCE), (on_all**2, _BY_WEIGHT)):
-            ranked = merits[1:] if n_classes == 2 else merits
+            ranked = (merits[1:] if n_classes == 2 else merits)[:, :n_features]
             if counts := [size * len(ranked) for size in sizes if size * len(ranked) < n_features]:
-                best = _in_turns(ranked, counts[-1])
+                covariates = np.arange(n_features, self.rows.shape[1])
+                best = np.append(covariates, _in_turns(ranked, counts[-1]))
+                counts = [count + len(covariates) for count in counts]
                 chosen = self.rows.take(best, axis=1)[train]
                 yield from (
                     (best[:count], self._ridge(chosen[:, :count], targets[train])) for count in counts

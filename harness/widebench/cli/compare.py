@@ -10,7 +10,7 @@ from widebench.cli.options import (
     CHAINS,
     DEFAULT_SEED,
     OWN,
-    Groups,
+    GroupColumns,
     Jobs,
     Out,
     Repeats,
@@ -30,7 +30,7 @@ def compare(
         list[Path] | None,
         typer.Option(metavar="FILE", help="Sample ids and classes, or a CLS file. Once, or once per table."),
     ] = None,
-    groups: Groups = None,
+    groups: GroupColumns = None,
     positive: Annotated[
         str | None,
         typer.Option(metavar="CLASS", help="Set this class against the rest. Default: the smaller of two."),
@@ -85,17 +85,49 @@ def compare(
     seed: Seed = DEFAULT_SEED,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
+    id: Annotated[
+        str | None,
+        typer.Option("--id", metavar="COLUMN", help="The column that names the rows. Default: guessed."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="LIST", help="Columns to leave out. * stands for any text.")
+    ] = None,
+    covariates: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LIST", help="Columns of either file, such as age,sex, that stay in every model."
+        ),
+    ] = None,
+    impute: Annotated[
+        str, typer.Option(metavar="median|low", help="What fills a gap. low: it was too little to measure.")
+    ] = "median",
+    long: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SAMPLE,FEATURE,VALUE", help="The columns of a table with a row per measurement."
+        ),
+    ] = None,
 ) -> None:
     """Find the pipeline that suits your table, and how well it will really do."""
     from widebench.comparison.running import Plan, run_compare
-    from widebench.comparison.workflow import example_table, publish, read_tables
+    from widebench.comparison.workflow import example_table, publish
+    from widebench.evaluation.tables import read_tables
     from widebench.runner.result_names import table_names
     from widebench.runner.run import Execution, protect_inputs
 
-    if example and (files or target or labels or groups):
-        raise InputError("--example brings its own table: give no FILE, --target, --labels or --groups.")
+    if example and (files or target or labels or groups or id or long):
+        raise InputError(
+            "--example brings its own table: give no FILE, --target, --labels, --groups, --id or --long."
+        )
+    if not (example or files):
+        raise InputError("Name a FILE to compare on, or try --example colon.")
     execution = Execution(jobs, scheduler, progress=True)
-    tables = [example_table(example)] if example else read_tables(files or [], target, labels or [], groups)
+    options = {"covariates": covariates, "exclude": exclude, "classes": classes}
+    tables = (
+        [example_table(example, **options)]
+        if example
+        else read_tables(files or [], labels, target=target, groups=groups, id=id, long=long, **options)
+    )
     protect_inputs([*(files or []), *(labels or [])], out, table_names("compare"))
     plan = Plan(
         positive,
@@ -107,9 +139,9 @@ def compare(
         width,
         seed,
         engine,
-        classes,
         transform,
         sizes,
+        impute,
     )
     *_, page = run_compare(tables, plan, out, execution, publish, tell=say)
     show_page(page, out)

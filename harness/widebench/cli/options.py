@@ -28,6 +28,12 @@ Labels = Annotated[
 Groups = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Keep samples with equal values here in one fold.")
 ]
+GroupColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN", help="Samples with equal values here belong together. May be given again."
+    ),
+]
 Positive = Annotated[
     str | None, typer.Option(metavar="CLASS", help="The positive class. Default: the minority.")
 ]

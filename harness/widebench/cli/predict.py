@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from widebench.cli.console import say
-from widebench.cli.options import Labels
+from widebench.cli.options import GroupColumns, Labels
 from widebench.errors import InputError, UnfinishedRunWarning
 
 
@@ -34,11 +34,22 @@ def predict(
         list[str] | None,
         typer.Option(metavar="LIST", help="Your own code that the pipeline may run, as in mine.py:Name."),
     ] = None,
+    adapt: Annotated[
+        bool,
+        typer.Option(
+            "--adapt", help="Bring each feature to its training scale. Assumes a similar mix of classes."
+        ),
+    ] = False,
+    groups: GroupColumns = None,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="P", help="Predict the positive class from this probability on.")
+    ] = None,
 ) -> None:
     """Classify new samples with the best pipeline of a comparison."""
     from widebench.comparison.pipeline import against_the_odds
     from widebench.comparison.pipeline_file import load_pipeline
     from widebench.data.readers.names import counted
+    from widebench.data.readers.notes import Caution, cautions, remarks
     from widebench.report.tables import write_csv
     from widebench.runner.folder import writing, writing_file
     from widebench.runner.result_names import PREDICTIONS_HEADER
@@ -50,54 +61,43 @@ def predict(
     destination = out if out is None or out.suffix.lower() == ".csv" else out / "predictions.csv"
     if destination and destination.resolve() == file.resolve():
         raise InputError(f"--out would overwrite {file}. Choose another path.")
-    scoring = target is not None or labels is not None
-    if (
-        scoring
-        and out
-        and any((out / name).exists() for name in ("run.json", "pipeline.zip", "store.sqlite"))
-    ):
-        raise InputError(
-            f"--out {out} holds a run, whose report this one would replace. Try {out / 'validation'}."
-        )
     with warnings.catch_warnings(record=True, action="always", category=UnfinishedRunWarning) as caught:
         pipeline = load_pipeline(run, table, trust=",".join(trust or []))
+    scoring = target is not None or (labels is not None and pipeline.finds_classes(labels))
+    folder = None if destination == out else out
     if scoring:
-        from widebench.comparison.validation import validate, write_validation
+        from widebench.comparison.validation import validate
 
-        scored = validate(pipeline, file, target, labels=labels)
-        predictions, notes = (
-            scored.predictions,
-            [*(note for note in scored.notes if note not in scored.answer), *scored.answer],
+        scored = validate(
+            pipeline, file, target, labels=labels, groups=groups, adapt=adapt, threshold=threshold, out=folder
+        )
+        predictions, notes = scored.predictions, [*remarks(scored.notes), *scored.answer]
+    elif groups:
+        raise InputError(
+            "--groups changes only the scores' intervals. Name the classes with --target or --labels."
         )
     else:
-        samples = pipeline.read(file)
-        predictions, notes = pipeline.predict(samples), samples.notes
+        samples = pipeline.read(file, labels=labels, adapt=adapt)
+        predictions = pipeline.predict(samples, threshold=threshold)
+        notes = [*remarks(samples.notes), *cautions(samples.notes)]
     for line in (
         f"{file.name}: {counted(len(predictions), 'sample')}; {pipeline.configuration}, "
-        f"trained on {pipeline.reading.file or pipeline.table!r}.",
+        f"trained on {pipeline.estimator.training_.source!r}.",
         *notes,
-        *against_the_odds(predictions),
-        *(f"Warning: {each.message}" for each in caught),
+        *(against_the_odds(predictions) if threshold is None else ()),
+        *(Caution("other", str(each.message)) for each in caught),
     ):
         say(line, error=True)
     if out is None:
         write_csv(predictions, sys.stdout)
-    elif destination == out:
+    elif folder is None:
         with writing_file(out, PREDICTIONS_HEADER) as partial:
             write_csv(predictions, partial)
-    else:
-        names = ["predictions.csv", *["validation.json", "report.html"] * scoring]
-        with writing(out, "predict", names, stale=["*"]) as staging:
+    elif not scoring:
+        with writing(out, "predict", ["predictions.csv"], stale=["*"]) as staging:
             write_csv(predictions, staging / "predictions.csv")
-            if scoring:
-                write_validation(scored, pipeline, file.name, staging)
     if out:
         say(f"Predictions: {destination}", error=True)
     if scoring:
-        in_folder = out is not None and destination != out
-        say(
-            f"Report: {destination.with_name('report.html')}"
-            if in_folder and destination
-            else "For validation.json and a report, name a folder with --out.",
-            error=True,
-        )
+        advice = "For validation.json and a report, name a folder with --out."
+        say(f"Report: {folder / 'report.html'}" if folder else advice, error=True)

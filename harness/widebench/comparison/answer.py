@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from widebench.comparison.grid import size_of
 from widebench.comparison.verdict import LEVEL, NO_SIGNAL, STRONG
-from widebench.data.readers.names import counted
-from widebench.data.readers.table import WARNING
+from widebench.data.readers.names import counted, some
+from widebench.data.readers.notes import cautions
 from widebench.evaluation.bayes import ROPE
 from widebench.evaluation.protocol import Configuration
 from widebench.runner.unit import Json
@@ -22,7 +22,7 @@ def answer(summary: Json, notes: Sequence[str] = ()) -> list[str]:
         f"95% interval {summary['mcc_low']:z.2f} to {summary['mcc_high']:z.2f})"
     )
     lines = (_found if summary["beats_chance"] else _not_found)(summary, expected)
-    lines[1:1] = dict.fromkeys(note for note in notes if note.startswith(WARNING))
+    lines[1:1] = [*cautions(notes), *(_added(task, len(tasks) > 1) for task in tasks if "added_auc" in task)]
     lines += _scarcity(tasks)
     if size := size_of(summary["best"]["reducer"]):
         lines.append(
@@ -33,10 +33,33 @@ def answer(summary: Json, notes: Sequence[str] = ()) -> list[str]:
     return lines
 
 
+def read_the_warnings(count: int) -> str:
+    """A clause for the end of a headline."""
+    return (
+        f", but do not rely on that before you have dealt with the warning{'s' * (count > 1)} below"
+        * bool(count)
+    )
+
+
+def _added(task: Json, named: bool) -> str:
+    def figure(name: str, sign: str = "") -> str:
+        return f"{task[name]:{sign}z.2f} ({task[f'{name}_low']:z.2f} to {task[f'{name}_high']:z.2f})"
+
+    names = some(name for name, role in task["roles"].items() if role == "covariate")
+    opening = f"On {task['task']}, the" if named else "The"
+    shown = "" if task["added_auc_low"] > 0 else " The features are not shown to add anything."
+    return (
+        f"{opening} covariates alone ({names}) give a ROC area of "
+        f"{figure('covariates_auc')} and an MCC of {figure('covariates_mcc')}. The features add "
+        f"{figure('added_auc', '+')} to the area and {figure('added_mcc', '+')} to the MCC.{shown}"
+    )
+
+
 def _found(summary: Json, expected: str) -> list[str]:
     best, tasks = Configuration(**summary["best"]), summary["tasks"]
     lines = [
-        f"Use {best}. On new samples like these, expect an MCC of {expected}.",
+        f"Use {best}{read_the_warnings(len(summary['warnings']))}. On new samples like these, expect an MCC "
+        f"of {expected}.",
         f"Expect an area under the ROC curve of {summary['auc_corrected']:.2f} ({summary['auc_low']:.2f} to "
         f"{summary['auc_high']:.2f}). {_scored(summary)}"
         + ("; the expected figures allow for the winner's luck." if summary["n_configurations"] > 1 else ".")
@@ -56,6 +79,9 @@ def _found(summary: Json, expected: str) -> list[str]:
 
 def _not_found(summary: Json, expected: str) -> list[str]:
     luck = f"{_scored(summary)}, which luck could explain.{_permutation(summary['tasks'])}"
+    doubt = read_the_warnings(len(summary["warnings"]))
+    if summary["verdict"] == NO_SIGNAL and doubt:
+        return [f"Nothing beats chance{doubt}: the corrected MCC is {expected}.", luck]
     if summary["verdict"] == NO_SIGNAL:
         return [
             f"Nothing beats chance: the corrected MCC is {expected}.",
@@ -63,7 +89,7 @@ def _not_found(summary: Json, expected: str) -> list[str]:
             f"{STRONG}). A weak one would take more samples to find.",
         ]
     return [
-        f"Too few samples to tell whether anything beats chance: the corrected MCC is {expected}.",
+        f"Too few samples to tell whether anything beats chance{doubt}: the corrected MCC is {expected}.",
         f"{luck} They cannot rule out a useful signal either, so this is no evidence against one.",
     ]
 

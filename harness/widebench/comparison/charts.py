@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from scipy.special import betaincinv
 from sklearn.metrics import roc_curve
 
 from widebench.comparison.survey import Survey
 from widebench.evaluation.roc import class_areas, judged_classes
 from widebench.methods import label
-from widebench.numerics.arrays import Floats, Indices
+from widebench.numerics.arrays import Floats, Indices, Mask
 from widebench.report.charts import GREY, MARKERS, PALETTE, heat_map, new_figure, plain
 
 _WIDTH = 5.6
@@ -66,6 +67,43 @@ def confusion(counts: Floats, names: Sequence[str]) -> Figure:
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
+    return figure
+
+
+def calibration(bins: pd.DataFrame, risks: Floats, inside: Mask, name: str) -> Figure:
+    """``bins`` has ``samples``, ``mean_probability`` and ``observed_share``. The bars are Jeffreys'."""
+    figure, axes = new_figure(_WIDTH, 4.6)
+    axes.plot([0, 1], [0, 1], ":", color=GREY)
+    share, size = bins["observed_share"].to_numpy(float), bins["samples"].to_numpy(float)
+    low, high = betaincinv(share * size + 0.5, (1 - share) * size + 0.5, [[0.025], [0.975]])
+    axes.errorbar(
+        bins["mean_probability"], share, np.maximum([share - low, high - share], 0), fmt="o-", capsize=3
+    )
+    axes.plot(risks, np.where(inside, 1.04, -0.04), "|", color=GREY, alpha=0.5)
+    axes.set(
+        xlabel=f"predicted probability of {short(name)}",
+        ylabel="observed share",
+        xlim=(-0.02, 1.02),
+        aspect="equal",
+    )
+    return figure
+
+
+def decision_curve(curve: pd.DataFrame, name: str) -> Figure:
+    figure, axes = new_figure(_WIDTH, 4.0)
+    handles = [
+        *axes.plot(curve["threshold"], curve["model"]),
+        *axes.plot(curve["threshold"], curve["act_on_all"], "--"),
+        axes.axhline(0, color=GREY, linestyle=":"),
+    ]
+    top = max(curve["act_on_all"].max(), curve["model"].max(), 0.05)
+    axes.set(
+        xlabel=f"threshold on the probability of {short(name)}",
+        ylabel="net benefit",
+        xlim=(0, 1),
+        ylim=(-0.3 * top, 1.1 * top),
+    )
+    _legend(figure, handles, ["act as the model says", "act on all", "act on none"])
     return figure
 
 

@@ -14,6 +14,11 @@ CLASS_HEADERS = {
         for rate in ("sensitivity", "specificity")
         for end, word in (("low", "from"), ("high", "to"))
     },
+    **{
+        f"{rate}{end}": rate.upper() + word
+        for rate in ("ppv", "npv")
+        for end, word in (("", ""), ("_low", " from"), ("_high", " to"))
+    },
 }
 
 
@@ -37,6 +42,11 @@ def per_class(uncertainty: Uncertainty, names: Sequence[str]) -> pd.DataFrame:
             }
         )
     return _whole(pd.DataFrame(rows), ["false_negatives", "false_positives"])
+
+
+def predictive_values(uncertainty: Uncertainty, n_classes: int) -> pd.DataFrame:
+    pairs = map(uncertainty.predictive_values, range(n_classes))
+    return pd.DataFrame([limits("ppv", positive) | limits("npv", negative) for positive, negative in pairs])
 
 
 def confusion_table(uncertainty: Uncertainty, names: Sequence[str]) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """What predicts the classes and is no biology: the samples' totals, or another column about them."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy.stats import chi2, rankdata
 from widebench.comparison.question import TableQuestion
 from widebench.comparison.transforms import LOG_CPM
 from widebench.data.readers.names import is_blank, key, some
-from widebench.data.readers.table import WARNING
+from widebench.data.readers.notes import Caution
 from widebench.numerics.arrays import Floats, Indices
 
 _LEVEL = 0.01
@@ -19,26 +18,28 @@ _PLAIN_TO_SEE = 0.75  # a share that three samples against three can reach, as t
 _LEAST_RATIO = 1.15
 _FEWEST_TO_TOTAL = 10  # features
 _MOST_CODES = 12  # whole numbers that may stand for batches
-_TECHNICAL = re.compile(
-    r"(batch|plate|lane|run|site|cent(er|re)|chip|slide|flowcell)([ _.-]?(id|no|number))?", re.I
-)
 
 
 def confounders(question: TableQuestion) -> Iterator[str]:
-    table, truth = question.table, question.task.y
+    """A column that the user has excluded is known to them, and gets a plain note."""
+    table = question.table
     yield from _totals(question)
-    as_features = {
-        name: list(map(str, table.X[:, j]))
-        for j, name in enumerate(table.feature_names)
-        if _TECHNICAL.fullmatch(name)
-    }
-    shares = {name: _told(cells, truth) for name, cells in (table.sample_facts | as_features).items()}
-    if suspects := sorted(filter(shares.__getitem__, shares), key=lambda name: -shares[name]):
-        yield (
-            f"{WARNING}in {table.name}, the class can be predicted from {some(suspects)} alone. If that is a "
-            "batch or another accident of the study, the scores may measure it and not the classes. To test "
-            "on batches that the model has not seen, name the column with --groups."
+    shares = {name: share_told(cells, question.task.y) for name, cells in table.sample_facts.items()}
+    for excluded in (False, True):
+        suspects = [
+            name for name in shares if shares[name] and (table.roles.get(name) == "excluded") == excluded
+        ]
+        note = Caution(
+            "confounder",
+            f"in {table.name}, the class can be predicted from {'the excluded ' * excluded}"
+            f"{some(sorted(suspects, key=lambda name: -shares[name]))} alone. If that is a batch or another "
+            "accident of the study, the scores may measure it and not the classes. To test on batches that "
+            "the model has not seen, name the column with --groups."
+            + " To see what the features add to it, use --covariates; if it only restates the class, "
+            "--exclude." * (not excluded),
         )
+        if suspects:
+            yield note.sentence if excluded else note
 
 
 def _totals(question: TableQuestion) -> Iterator[str]:
@@ -54,14 +55,15 @@ def _totals(question: TableQuestion) -> Iterator[str]:
             if question.transform == LOG_CPM
             else "The scores may measure sequencing depth or loading. Try --transform logcpm, or normalise."
         )
-        yield (
-            f"{WARNING}in {question.table.name}, the samples' totals differ between the classes and predict "
+        yield Caution(
+            "confounder",
+            f"in {question.table.name}, the samples' totals differ between the classes and predict "
             f"them: the median is {medians[high]:,.6g} in {question.outcomes[high]!r} and "
-            f"{medians[low]:,.6g} in {question.outcomes[low]!r}. {remedy}"
+            f"{medians[low]:,.6g} in {question.outcomes[low]!r}. {remedy}",
         )
 
 
-def _told(cells: Sequence[str], truth: Indices) -> float:
+def share_told(cells: Sequence[str], truth: Indices) -> float:
     """The share of variance that a column and the classes have in common; 0 if luck could explain it."""
     known = np.array([not is_blank(cell) for cell in cells])
     values, truth = pd.Series([key(cell) for cell in cells])[known], truth[known]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from widebench.classification.forest_tree import grow_tree
+from widebench.classification.forest_tree import grow_trees
 from widebench.comparison.grid import Grid
 from widebench.compat.rng import sample
 from widebench.data.task import Task
@@ -40,8 +40,8 @@ def first_use() -> Iterator[str]:
 
 
 def first_forest(grid: Grid, engine: str) -> Iterator[str]:
-    if engine == "native" and _forests(grid) and awaits_compiling(grow_tree):
-        yield "First use of the random forest: compiling it takes up to half a minute, once."
+    if engine == "native" and _forests(grid) and awaits_compiling(grow_trees):
+        yield "First use of the random forest: compiling it takes a few seconds, once."
 
 
 def _forests(grid: Grid) -> int:

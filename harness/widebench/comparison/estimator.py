@@ -1,39 +1,51 @@
-"""The winner of a comparison as a scikit-learn classifier."""
+"""The winner of a comparison: one scikit-learn classifier, from raw values to calibrated probabilities."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
+from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from widebench.comparison.detector import Detector, fit_detector
-from widebench.comparison.question import default_folds
-from widebench.comparison.recipes import Recipes, protocol_of
-from widebench.data.readers.names import some
+from widebench.classification.calibration import Calibration
+from widebench.comparison.final_fit import fit_on_all_rows, for_new_rows, unseen_scores
+from widebench.comparison.grid import FAVOURITE
+from widebench.comparison.recipes import MEDIAN, Recipes, protocol_of
+from widebench.comparison.reference import Reference
+from widebench.comparison.steps import FittedSteps, margins_of
+from widebench.comparison.training import Training
+from widebench.data.readers.covariates import Coding
+from widebench.data.readers.frames import as_text
+from widebench.data.readers.names import make_unique, some, tidy
+from widebench.data.readers.unlabelled import locate
 from widebench.data.task import Task
 from widebench.errors import InputError
-from widebench.evaluation.protocol import Configuration, splits
-from widebench.evaluation.stages import Stages
+from widebench.evaluation.protocol import Configuration, Protocol
+from widebench.evaluation.steps import Pipeline
 from widebench.methods import NONE
-from widebench.numerics.arrays import Floats
+from widebench.numerics.arrays import Floats, Indices
 from widebench.numerics.inputs import labelled_matrix
+from widebench.r import RError
+
+UNDECIDED = "undecided"
 
 
-@dataclass(frozen=True)
-class Fitting:
-    """What it takes to fit a configuration again. A user's own methods are in ``recipes``, never saved."""
+class Calls(NamedTuple):
+    """What the model says of some rows, by outcome. A pipeline of release 0.1.0 has no probabilities.
 
-    transform: str = NONE
-    width: int | None = None
-    seed: int = 0
-    engine: str = "native"
-    has_own_methods: bool = False
-    recipes: Recipes | None = field(default=None, compare=False, repr=False)
+    ``scores`` order the rows even where the probabilities are all equal, or round to 0 and 1.
+    """
+
+    codes: Indices
+    margins: Floats
+    scores: Floats | None = None
+    probabilities: Floats | None = None
 
 
 class PipelineClassifier(ClassifierMixin, BaseEstimator):
@@ -44,88 +56,203 @@ class PipelineClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    configuration : Configuration
-    fitting : Fitting
+    configuration : Configuration, optional
+        The methods. By default the ridge blend.
+    logarithm : {"none", "log", "logcpm"}
+    impute : {"median", "low"}
+    covariates : tuple of str
+        Columns of a DataFrame that skip the logarithm and the reducers. They may hold text.
+    width, seed, engine
+        As in `compare`.
+    recipes : Recipes, optional
+        The methods of your own that the configuration names.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-    feature_names_in_ : ndarray of shape (n_features,)
+    feature_names_in_ : ndarray of shape (n_features_in_,)
         A DataFrame's columns are found by these names, and those that the model does not use may be absent.
+    features_ : list of str
+        Those of them that the steps are given.
+    outcomes_ : list of str
+        The classes in the steps' order, in which the second of two is positive.
+    steps_ : FittedSteps
+    training_ : Training
+        What is remembered of the training table: its warnings, the scores to expect, and its values' ranges.
     """
 
-    def __init__(self, configuration: Configuration, fitting: Fitting) -> None:
+    def __init__(
+        self,
+        configuration: Configuration | None = None,
+        logarithm: str = NONE,
+        impute: str = MEDIAN,
+        covariates: Sequence[str] = (),
+        width: int | None = None,
+        seed: int = 0,
+        engine: str = "native",
+        recipes: Recipes | None = None,
+    ) -> None:
         self.configuration = configuration
-        self.fitting = fitting
+        self.logarithm = logarithm
+        self.impute = impute
+        self.covariates = covariates
+        self.width = width
+        self.seed = seed
+        self.engine = engine
+        self.recipes = recipes
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(self.configuration, self.fitting)
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit on all rows, and calibrate by a cross-validation within them."""
-        how = self.fitting
-        if how.has_own_methods and how.recipes is None:
-            raise InputError(
-                "A loaded pipeline with a method of your own can predict, but not be fitted again."
-            )
-        matrix, self.classes_, codes = labelled_matrix(self, X, y, imputes=True)
-        task = Task("X", matrix, codes)
-        steps = (how.recipes or Recipes()).after(how.transform).pipeline(self.configuration, how.engine)
-        protocol = protocol_of(how.engine, how.seed, 1, max(default_folds(task), 2), how.width)
-        unseen, are_probabilities = np.zeros((1, len(codes), len(self.classes_))), False
-        for split in splits(task, protocol):
-            last = Stages(task, protocol, split).fit(steps, with_scores=True)[-1]
-            if (made := last.prediction) is None:
-                raise InputError(f"{self.configuration} cannot be fitted: {last.error}")
-            unseen[0, split.test] = (
-                np.eye(unseen.shape[2])[made.labels] if made.scores is None else made.scores
-            )
-            are_probabilities = made.are_probabilities
-        self.detector_ = fit_detector(
-            task, list(map(str, self.classes_)), steps, protocol, unseen, are_probabilities
-        )
-        self.codes_ = np.arange(len(self.classes_))
-        return self
-
-    def adopt(self, detector: Detector, feature_names: Sequence[str]) -> Self:
-        """Become a detector that is fitted already. Classes that were whole numbers are so again."""
-        names: list[Any] = list(detector.outcomes)
-        if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in names):
-            names = list(map(int, names))
-        elif set(names) == {"True", "False"}:
-            names = [name == "True" for name in names]
-        self.classes_, self.codes_ = np.unique(names, return_index=True)
-        self.detector_, self.n_features_in_ = detector, len(feature_names)
-        self.feature_names_in_ = np.array(feature_names, object)
-        return self
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class of each row, of shape (n_samples,)."""
-        codes = self._detect(X)[0]
-        return self.classes_[np.argsort(self.codes_)[codes]]
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Of shape (n_samples, n_classes), in the order of ``classes_``."""
-        if (probabilities := self._detect(X)[1]) is None:
-            raise InputError("This pipeline was saved without probabilities. Run `widebench compare` again.")
-        return probabilities[:, self.codes_]
-
-    def _detect(self, X: Any) -> tuple[Any, Floats | None]:
-        check_is_fitted(self)
-        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            X = X.rename(columns=str)
-            needed = self.feature_names_in_[self.detector_.used_columns()]
-            if len(absent := needed[~np.isin(needed.astype(str), X.columns.to_numpy(str))]):
-                raise InputError(f"X lacks features that the pipeline needs: {some(absent)}.")
-            X = X.reindex(columns=self.feature_names_in_)
-        matrix = np.asarray(X, np.float64)
-        if matrix.ndim != 2 or matrix.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"X has the shape {matrix.shape}, but the pipeline takes {self.n_features_in_} features."
-            )
-        return self.detector_.detect(matrix)
+        return type(self)(**self.get_params(deep=False))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit on all rows, and calibrate by a cross-validation within them."""
+        pipeline, cells = self._pipeline(), self._covariate_cells(X)
+        names = _headings(X) if isinstance(X, pd.DataFrame) else None
+        features = [name for name in names or () if name not in cells]
+        values = X.set_axis(names, axis="columns")[features] if isinstance(X, pd.DataFrame) else X
+        matrix, classes, codes = labelled_matrix(self, values, y, imputes=True)
+        coding = Coding.of(cells)
+        features = features or make_unique([""] * matrix.shape[1])
+        task = Task(
+            "X", matrix, codes, features, covariates=coding.matrix(cells, len(codes)) if cells else None
+        )
+        outcomes = list(map(str, classes))
+        unseen = unseen_scores(task, pipeline, self._protocol())
+        self.fit_task(task, outcomes, coding, *unseen, Training("X", outcomes))
+        self.classes_, self.codes_ = classes, np.arange(len(classes))
+        if names is None:
+            del self.feature_names_in_
+        return self.accepting(names) if names else self
+
+    def fit_task(
+        self,
+        task: Task,
+        outcomes: Sequence[str],
+        coding: Coding,
+        unseen: Floats,
+        are_probabilities: bool,
+        training: Training,
+    ) -> Self:
+        """``unseen`` (n_repeats, n_samples, n_classes) are the out-of-fold scores, to calibrate on."""
+        fitted = fit_on_all_rows(task, self._pipeline(), self._protocol())
+        if fitted[-1].error:
+            raise InputError(f"The winner cannot be fitted on all of {task.name}: {fitted[-1].error}")
+        steps = FittedSteps.in_order(
+            [for_new_rows(each) for each in fitted if each.step.kind != "resampler"],
+            covariate_weight=fitted[-1].covariate_weight,
+        )
+        margins, truth = (
+            margins_of(np.concatenate(list(unseen)), are_probabilities),
+            np.tile(task.y, len(unseen)),
+        )
+        calibration = Calibration.fit(margins, truth, copies=len(unseen), keeps_calls=True)
+        training = training.knowing(Reference.of(steps, task), calibration.probabilities(margins), truth)
+        return self.adopt(steps, calibration, outcomes, list(task.feature_names or ()), coding, training)
+
+    def adopt(
+        self,
+        steps: FittedSteps,
+        calibration: Calibration | None,
+        outcomes: Sequence[str],
+        features: list[str],
+        coding: Coding,
+        training: Training,
+    ) -> Self:
+        """Become steps that are fitted already. Classes that were whole numbers are so again."""
+        names: list[Any] = list(outcomes)
+        if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in names):
+            names = list(map(int, names))
+        elif set(names) == {"True", "False"}:
+            names = [name == "True" for name in names]
+        self.classes_, self.codes_ = np.unique(names, return_index=True)
+        self.steps_, self.calibration_, self.outcomes_ = steps, calibration, list(outcomes)
+        self.features_, self.coding_, self.training_ = features, coding, training
+        return self.accepting([*features, *coding.categories])
+
+    def accepting(self, columns: Sequence[str]) -> Self:
+        """Take the columns of an array to be these, which may be more than the model was given."""
+        self.feature_names_in_, self.n_features_in_ = np.array(columns, object), len(columns)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class of each row, of shape (n_samples,)."""
+        codes = self._calls(X).codes
+        called = self.classes_[np.argsort(self.codes_)[codes]]
+        return np.where(codes < 0, UNDECIDED, called.astype(object)) if (codes < 0).any() else called
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Of shape (n_samples, n_classes), in the order of ``classes_``."""
+        if (probabilities := self._calls(X).probabilities) is None:
+            raise InputError("This pipeline was saved without probabilities. Run `widebench compare` again.")
+        return probabilities[:, self.codes_]
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The classifier's scores; with two classes of shape (n_samples,), and positive for the second."""
+        margins = self._calls(X).margins[:, self.codes_]
+        return margins[:, 1] - margins[:, 0] if len(self.codes_) == 2 else margins
+
+    def calls(self, values: Floats) -> Calls:
+        """``values`` are the features after the logarithm, and then the coded covariates."""
+        try:
+            codes, margins = self.steps_.classify(values, len(self.outcomes_))
+        except RError as error:
+            raise InputError(f"{self.configuration} runs in R, which gave no prediction: {error}") from error
+        if self.calibration_ is None:
+            return Calls(codes, margins)
+        slope, offsets = self.calibration_
+        scores = log_softmax(slope * margins + offsets, axis=1) if slope and len(offsets) > 2 else margins
+        return Calls(codes, margins, scores, self.calibration_.probabilities(margins))
+
+    def _calls(self, X: Any) -> Calls:
+        check_is_fitted(self)
+        if not isinstance(X, pd.DataFrame) or not hasattr(self, "feature_names_in_"):
+            X = self._named(X)
+        found = locate(self.features_, _headings(X))
+        if absent := [self.features_[j] for j in self.steps_.used_features if found[j] < 0]:
+            raise InputError(f"X lacks features that the pipeline needs: {some(absent)}.")
+        matrix = np.full((len(X), len(found)), np.nan)
+        matrix[:, found >= 0] = X.iloc[:, found[found >= 0]].to_numpy(float, na_value=np.nan)
+        if np.isinf(matrix[:, self.steps_.used_features]).any():
+            raise InputError("X holds an infinite value. Replace it, or make it NaN to have it filled.")
+        covariates = self.coding_.matrix(self._covariate_cells(X), len(X))
+        return self.calls(np.hstack([self.steps_.transformed(matrix), covariates]))
+
+    def _named(self, X: ArrayLike) -> pd.DataFrame:
+        matrix = np.asarray(X.toarray() if issparse(X) else X)
+        if matrix.ndim != 2:
+            raise InputError(f"X has the shape {matrix.shape}. Reshape your data to a row for each sample.")
+        names = list(getattr(self, "feature_names_in_", self.features_))
+        if matrix.shape[1] != len(names):
+            raise InputError(
+                f"X has {matrix.shape[-1]} features, but {type(self).__name__} is expecting {len(names)} "
+                "features as input."
+            )
+        return pd.DataFrame(matrix, columns=names, copy=False)
+
+    def _covariate_cells(self, X: Any) -> dict[str, list[str]]:
+        if not self.covariates:
+            return {}
+        found = locate(self.covariates, _headings(X) if isinstance(X, pd.DataFrame) else [])
+        if absent := [name for name, j in zip(self.covariates, found, strict=True) if j < 0]:
+            raise InputError(f"X must be a DataFrame that has the covariates {some(absent)}.")
+        return {
+            name: list(map(tidy, as_text(X.iloc[:, j].to_numpy(object))))
+            for name, j in zip(self.covariates, found, strict=True)
+        }
+
+    def _pipeline(self) -> Pipeline:
+        recipes = (self.recipes or Recipes()).after(self.logarithm, self.impute)
+        return recipes.pipeline(self.configuration or FAVOURITE, self.engine)
+
+    def _protocol(self) -> Protocol:
+        return protocol_of(self.engine, self.seed, 1, 2, self.width)
+
+
+def _headings(frame: pd.DataFrame) -> list[str]:
+    """As the readers spell them."""
+    return make_unique([tidy(str(name)) for name in frame.columns])

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from widebench.comparison.added_value import added_value
 from widebench.comparison.class_scores import per_class
 from widebench.comparison.grid import size_of
 from widebench.comparison.survey import Survey
 from widebench.comparison.verdict import LEVEL, shows_signal, verdict
+from widebench.data.readers.notes import warnings_json
 from widebench.errors import InputError
 from widebench.evaluation.bayes import EQUIVALENT, INCONCLUSIVE
 from widebench.evaluation.bootstrap import Estimate, OutOfFold, select
@@ -83,7 +85,11 @@ class Ranking:
 
 
 def rank(
-    cells: pd.DataFrame, tasks: Sequence[Survey], seed: int, favourite: Configuration | None = None
+    cells: pd.DataFrame,
+    tasks: Sequence[Survey],
+    seed: int,
+    favourite: Configuration | None = None,
+    notes: Sequence[str] = (),
 ) -> Ranking:
     failed = cells[cells["status"] != "ok"].drop_duplicates(CONFIGURATION)
     usable = sorted(set(_configurations(cells)) - set(_configurations(failed)), key=_plainest_first)
@@ -131,6 +137,12 @@ def rank(
                 "transform": task.transform,
                 "classes": per_class(winners[-1].uncertainty, task.class_names).to_dict("records"),
                 "confusion": winners[-1].uncertainty.counts.round(8).tolist(),
+                "roles": dict(task.roles),
+                **(
+                    added_value(alone, estimate, np.array(task.covariate_scores), seed)
+                    if len(task.covariate_scores)
+                    else {}
+                ),
             }
         )
     summary = {
@@ -144,10 +156,15 @@ def rank(
             for standing in (EQUIVALENT, INCONCLUSIVE, "failed")
         },
         "tasks": per_task,
+        **warnings_json(notes),
     }
     scoreless = sorted(set(_configurations(cells[cells["scores"].isna()])).intersection(usable))
     return Ranking(
-        board, pd.DataFrame(per_task).drop(columns=["classes", "confusion"]), summary, winners, scoreless
+        board,
+        pd.DataFrame(per_task).drop(columns=["classes", "confusion", "roles"]),
+        summary,
+        winners,
+        scoreless,
     )
 
 

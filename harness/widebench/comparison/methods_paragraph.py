@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from widebench.comparison.leaderboard import Ranking, WinnerOnTask
-from widebench.comparison.recipes import SVMRFE_SHARE
+from widebench.comparison.recipes import LOW, MEDIAN, SVMRFE_SHARE
 from widebench.comparison.transforms import LOG, LOG_CPM
 from widebench.evaluation.bootstrap import DRAWS
 from widebench.evaluation.permutation import SHUFFLES
@@ -29,9 +29,10 @@ _METHODS = {
     "mmc": "projection by the maximum margin criterion (Li et al. 2006)",
 }
 _TRANSFORMS = {
-    LOG: "Values were log2-transformed.",
+    LOG: "Values were log2-transformed, after adding a small value of the training samples.",
     LOG_CPM: "Values were converted to log2 counts per million.",
 }
+_IMPUTATIONS = {MEDIAN: "by the median", LOW: "by a feature's least value less its standard deviation"}
 _REFERENCES = {
     "Breiman 1996": "Breiman L (1996). Stacked regressions. Machine Learning 24, 49–64.",
     "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45, 5–32.",
@@ -83,7 +84,8 @@ def _sentences(
         + (", with the samples of a group kept in one fold." if settings["grouped"] else ".")
     )
     yield (
-        "Imputation by the median, standardisation and every later step were fitted on the "
+        f"Imputation {_IMPUTATIONS[ranking.winners[0].survey.impute]}, standardisation and every later step "
+        "were fitted on the "
         "training samples of each fold alone."
     )
     yield (
@@ -140,6 +142,11 @@ def _data(winner: WinnerOnTask) -> Iterator[str]:
     yield f"The data set {survey.name} had {sizes.sum():,.0f} samples ({classes}){features}."
     if survey.transform != NONE:
         yield _TRANSFORMS[survey.transform]
+    if survey.covariates:
+        yield (
+            f"The covariates {', '.join(survey.covariates)} were in every model, untransformed and "
+            "unselected, and a logistic regression on them alone was assessed on the same folds."
+        )
 
 
 def _described(configuration: Configuration, by_shares: bool) -> str:

@@ -1,114 +1,203 @@
-"""The winner of a comparison, applied to new samples."""
+"""The winner of a comparison, applied to files and to tables with ids."""
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from widebench.comparison.detector import Detector
-from widebench.comparison.estimator import Fitting, PipelineClassifier
-from widebench.comparison.training_range import TrainingRange
+from widebench.comparison.adaptation import adapted
+from widebench.comparison.cohort_checks import other_scale, seen_in_training, shifted, shifts
+from widebench.comparison.estimator import UNDECIDED, Calls, PipelineClassifier
+from widebench.comparison.grid import FAVOURITE
+from widebench.comparison.reference import Reference
 from widebench.data.readers import NewSamples, Reading, TableSource, read_samples
-from widebench.data.readers.names import counted
-from widebench.data.readers.table import WARNING
+from widebench.data.readers.formats import read_sheet
+from widebench.data.readers.labelled import Known, read_known
+from widebench.data.readers.names import counted, keys, some
+from widebench.data.readers.notes import Caution, cautions
+from widebench.data.readers.reading import Wanted
+from widebench.data.readers.roles import Roles
 from widebench.errors import InputError
 from widebench.evaluation.protocol import Configuration
+from widebench.evaluation.tables import LabelSource
+from widebench.numerics.arrays import Floats
 from widebench.preprocessing.logarithms import LogCountsPerMillion
-from widebench.r import RError
 
-UNDECIDED = "undecided"
 _MOST_OF_TOTAL_ABSENT = 0.5
 
 
 @dataclass(frozen=True)
-class FittedPipeline:
-    """The best pipeline of a comparison, fitted on every sample of one table.
+class Cohort(NewSamples):
+    """New samples that are ready for a model: ``values`` are on its scale, with the covariates last."""
 
-    Attributes
-    ----------
-    table : str
-        The name of that table.
-    configuration : Configuration
-    feature_names : list of str
-        That table's features. A new table must hold the `needed_features`, in any order.
-    classes : list of str
-    detectors : list of Detector
-        One; or in a pipeline of release 0.1.0, one for each of several classes.
-    reading : Reading
-        How that table was read. New samples are read alike.
+    values: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    shifts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    is_adapted: bool = False
+
+
+@dataclass(frozen=True)
+class FittedPipeline:
+    """Reads new samples as the training table was read, and names them in its predictions.
+
+    It holds nothing but the `estimator`, which is the model.
     """
 
-    table: str
-    configuration: Configuration
-    feature_names: list[str]
-    classes: list[str]
-    detectors: Sequence[Detector]
-    reading: Reading = field(default_factory=Reading)
-    fitting: Fitting = field(default_factory=Fitting)
-    training_range: TrainingRange | None = None
+    estimator: PipelineClassifier
 
-    @cached_property
+    @property
+    def table(self) -> str:
+        """The name of the training table."""
+        return self.estimator.training_.table
+
+    @property
+    def configuration(self) -> Configuration:
+        return self.estimator.configuration or FAVOURITE
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The training table's features. A new table must hold the `needed_features`, in any order."""
+        return self.estimator.features_
+
+    @property
     def needed_features(self) -> list[str]:
         """The features that the model uses."""
-        columns = np.unique(np.concatenate([each.used_columns() for each in self.detectors]))
-        return [self.feature_names[column] for column in columns]
+        return [self.feature_names[column] for column in self.estimator.steps_.used_features]
+
+    @property
+    def classes(self) -> list[str]:
+        return self.estimator.training_.classes
 
     @property
     def outcomes(self) -> list[str]:
         """What a prediction can be."""
-        return list(self.detectors[0].outcomes) if len(self.detectors) == 1 else self.classes
+        return self.estimator.outcomes_
 
     @property
-    def estimator(self) -> PipelineClassifier:
-        """The same model as a fitted scikit-learn classifier."""
-        if len(self.detectors) > 1:
-            raise InputError("This pipeline sets each class against the rest. Run `widebench compare` again.")
-        return PipelineClassifier(self.configuration, self.fitting).adopt(
-            self.detectors[0], self.feature_names
+    def reading(self) -> Reading:
+        return self.estimator.training_.reading
+
+    def read(self, source: TableSource, *, labels: LabelSource | None = None, adapt: bool = False) -> Cohort:
+        """New samples, with a column for each of `feature_names`, and notes that put them in doubt.
+
+        ``labels`` is a sample sheet with the model's covariates. For ``adapt``, see `predict`.
+        """
+        known = None if labels is None else read_known(source, labels, self.roles, False)
+        return self.prepare(self.read_features(source, self.reading, adapt), known, adapt)
+
+    @property
+    def roles(self) -> Roles:
+        """Those of the training table's columns that new samples have too."""
+        return Roles(
+            covariates=self.estimator.covariates,
+            long=self.reading.long,
+            may_be_wide=True,
+            usual_target=self.reading.target,
         )
 
-    def read(self, source: TableSource) -> NewSamples:
-        """New samples, with a column for each of `feature_names`, and notes that put them in doubt."""
-        detector = self.detectors[0]
-        others = set(self.feature_names).difference(self.needed_features)
-        if isinstance(detector.logarithm, LogCountsPerMillion):
-            samples = read_samples(source, self.feature_names, self.reading, optional=others)
-            samples.notes.extend(_note_on_totals(samples, detector.logarithm))
-        else:
-            samples = read_samples(source, self.feature_names, self.reading, unused=others)
-        usual = self.training_range or TrainingRange.guessed(detector)
-        return replace(samples, notes=[*samples.notes, *usual.doubts(detector, samples.X)])
+    def finds_classes(self, labels: Path) -> bool:
+        """Whether a sample sheet is there to give the classes, and not only the covariates."""
+        if not self.estimator.covariates or ".cls" in labels.suffixes:
+            return True
+        heading = self.reading.target or ""
+        return read_sheet(labels, Wanted("labels", keys([heading]))).has(heading)
 
-    def predict(self, source: TableSource | NewSamples) -> pd.DataFrame:
+    def read_features(self, source: TableSource, reading: Reading, adapt: bool) -> NewSamples:
+        """A sample's total, and a cohort's own transform, need the features that the model does not use."""
+        others = set(self.feature_names).difference(self.needed_features)
+        all_count = adapt or isinstance(self.estimator.steps_.logarithm, LogCountsPerMillion)
+        optional, unused = (others, set()) if all_count else (set(), others)
+        return read_samples(source, self.feature_names, reading, optional, unused, self.estimator.covariates)
+
+    def prepare(self, samples: NewSamples, known: Known | None, adapt: bool) -> Cohort:
+        model, X = self.estimator, samples.X
+        steps, training = model.steps_, model.training_
+        usual = training.reference or Reference.guessed(steps)
+        cells = dict(samples.covariates)
+        if known:  # which has found them all, in this order
+            columns = zip(model.covariates, known.columns.covariates.values(), strict=True)
+            cells = {name: known.aligned(each, samples.sample_ids) for name, each in columns}
+        if absent := [name for name in model.covariates if name not in cells]:
+            raise InputError(
+                f"The model needs the covariates {some(absent)}. Add them to the new table, or name a sample "
+                "sheet that has them with --labels."
+            )
+        values = steps.transformed(X)
+        moved = shifts(steps, usual, values, self.feature_names)
+        notes = [*samples.notes, *training.inherited(), *model.coding_.unknown(cells)]
+        notes += seen_in_training(steps, training, values, samples.sample_ids)
+        if isinstance(steps.logarithm, LogCountsPerMillion):
+            notes += _note_on_totals(X, steps.logarithm)
+        if adapt:
+            values, note = adapted(steps, usual, X)
+            notes.append(note)
+        else:
+            notes += [*other_scale(steps, usual, X), *shifted(moved)]
+        covariates = model.coding_.matrix(cells, len(X))
+        if gaps := int(np.isnan(covariates).any(axis=1).sum()):
+            notes.append(
+                f"Filled the missing covariates of {counted(gaps, 'sample')} from the training samples."
+            )
+        return Cohort(X, samples.sample_ids, notes, cells, np.hstack([values, covariates]), moved, adapt)
+
+    def predict(
+        self,
+        source: TableSource | NewSamples,
+        *,
+        labels: LabelSource | None = None,
+        adapt: bool = False,
+        threshold: float | None = None,
+    ) -> pd.DataFrame:
         """The columns ``sample``, ``prediction`` and ``p_<class>``, for a file's or a DataFrame's samples.
 
         With more than two classes, ``is_<class>`` is 1 for the predicted one. A pipeline of release 0.1.0 has
         no probabilities, and its prediction is ``undecided`` unless exactly one class claims the sample.
+
+        Parameters
+        ----------
+        source : path, DataFrame, or what `read` gave
+        labels : path or DataFrame, optional
+            A sample sheet with the model's covariates.
+        adapt : bool
+            Give each feature its training mean and deviation. That assumes a similar mix of classes.
+        threshold : float, optional
+            The probability from which the positive of two classes is predicted.
         """
-        samples = source if isinstance(source, NewSamples) else self.read(source)
-        for note in samples.notes if samples is not source else ():
-            if note.startswith(WARNING):
-                warnings.warn(note.removeprefix(WARNING), stacklevel=2)
-        try:
-            (codes, probabilities), *others = (each.detect(samples.X) for each in self.detectors)
-        except RError as error:
-            raise InputError(f"{self.configuration} runs in R, which gave no prediction: {error}") from error
-        names = [each.outcomes[1] for each in self.detectors] if others else self.outcomes
-        claims = (
-            np.column_stack([codes, *(more for more, _ in others)])
-            if others
-            else np.eye(len(names), dtype=int)[codes]
+        if isinstance(source, NewSamples):
+            ready = isinstance(source, Cohort) and (source.is_adapted or not adapt)
+            cohort = source if isinstance(source, Cohort) and ready else self.prepare(source, None, adapt)
+        else:
+            cohort = self.read(source, labels=labels, adapt=adapt)
+            for note in cautions(cohort.notes):
+                warnings.warn(note.message, stacklevel=2)
+        return self.predictions(cohort.sample_ids, self.calls(cohort, threshold))
+
+    def calls(self, cohort: Cohort, threshold: float | None) -> Calls:
+        calls = self.estimator.calls(cohort.values)
+        if threshold is None:
+            return calls
+        if not 0 < threshold < 1:
+            raise InputError(f"--threshold is a probability between 0 and 1, not {threshold:g}.")
+        if calls.probabilities is None:
+            raise InputError(
+                "--threshold needs probabilities, which this pipeline lacks. Run `compare` again."
+            )
+        if len(self.outcomes) > 2:
+            raise InputError(
+                f"--threshold cuts between two classes, and this model has {len(self.outcomes)}. Train one "
+                "against the rest with --positive."
+            )
+        return calls._replace(codes=(calls.probabilities[:, 1] >= threshold).astype(np.intp))
+
+    def predictions(self, sample_ids: Sequence[str], calls: Calls) -> pd.DataFrame:
+        names = self.outcomes
+        columns = {"sample": sample_ids, "prediction": np.array([*names, UNDECIDED])[calls.codes]}
+        claims = np.where(calls.codes[:, None] < 0, calls.margins, np.eye(len(names))[calls.codes]).astype(
+            int
         )
-        columns = {
-            "sample": samples.sample_ids,
-            "prediction": np.where(
-                claims.sum(axis=1) == 1, np.array(names)[claims.argmax(axis=1)], UNDECIDED
-            ),
-        }
-        for prefix, values in (("is_", claims if len(names) > 2 else None), ("p_", probabilities)):
+        for prefix, values in (("is_", claims if len(names) > 2 else None), ("p_", calls.probabilities)):
             if values is not None:
                 columns |= {prefix + name: column for name, column in zip(names, values.T, strict=True)}
         return pd.DataFrame(columns)
@@ -125,12 +214,12 @@ def against_the_odds(predictions: pd.DataFrame) -> list[str]:
     return [note] if count else []
 
 
-def _note_on_totals(samples: NewSamples, step: LogCountsPerMillion) -> list[str]:
-    absent = np.isnan(samples.X).all(axis=0)
+def _note_on_totals(X: Floats, step: LogCountsPerMillion) -> list[str]:
+    absent = np.isnan(X).all(axis=0)
     share = step.shares_[absent].sum()
-    note = (
-        f"{WARNING if share > _MOST_OF_TOTAL_ABSENT else ''}each sample's total, for counts per million, was "
-        f"estimated without {counted(int(absent.sum()), 'feature')} that held {share:.1%} of the training "
-        "counts."
+    note = Caution(
+        "other scale",
+        f"each sample's total, for counts per million, was estimated without "
+        f"{counted(int(absent.sum()), 'feature')} that held {share:.1%} of the training counts.",
     )
-    return [note[0].upper() + note[1:]] if absent.any() else []
+    return [note if share > _MOST_OF_TOTAL_ABSENT else note.sentence] if absent.any() else []

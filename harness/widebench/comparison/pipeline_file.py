@@ -16,13 +16,17 @@ import numpy as np
 from widebench import __version__, classification, reduction
 from widebench.classification.calibration import Calibration
 from widebench.comparison import foreign_steps
-from widebench.comparison.detector import Detector
-from widebench.comparison.estimator import Fitting
+from widebench.comparison.estimator import PipelineClassifier
 from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.question import rest_of
-from widebench.comparison.training_range import TrainingRange
+from widebench.comparison.recipes import UnsavedRecipes
+from widebench.comparison.reference import Reference
+from widebench.comparison.steps import EachAgainstRest, FittedSteps
+from widebench.comparison.training import Training
 from widebench.data.readers import Reading
+from widebench.data.readers.covariates import Coding
 from widebench.data.readers.names import some
+from widebench.data.readers.notes import Caution, stored_notes
 from widebench.errors import InputError, UnfinishedRunWarning
 from widebench.evaluation.protocol import Configuration
 from widebench.preprocessing.logarithms import Logarithm, LogCountsPerMillion
@@ -32,8 +36,7 @@ from widebench.runner.unit import Json
 from widebench.selection.kept_columns import KeptColumns
 
 PIPELINE_FILE = "pipeline.zip"
-# Formats 1 and 2 have a detector for each of several classes, and no probabilities. 1 has no skops steps.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _MANIFEST = "manifest.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError),
@@ -53,6 +56,7 @@ STEP_CLASSES: dict[str, type] = {
     if isinstance(step, type) and not hasattr(step, "get_support") and step is not reduction.OutOfSample
 }
 _RENAMED = {"Columns": "KeptColumns"}  # since format 1
+_UNSAVED = ("configuration", "covariates", "recipes")  # the parameters that other entries stand for
 _PLAIN = (np.ndarray, np.generic, str, int, float, type(None))
 
 
@@ -64,7 +68,7 @@ def save_pipelines(pipelines: Sequence[FittedPipeline], path: Path, unsaved: str
             manifest = {
                 "format": FORMAT_VERSION,
                 "widebench": __version__,
-                "pipelines": [_describe(pipeline, archive) for pipeline in pipelines],
+                "pipelines": [_describe(pipeline.estimator, archive) for pipeline in pipelines],
                 "unsaved": unsaved,
             }
             archive.writestr(_member(_MANIFEST), json.dumps(manifest))
@@ -103,8 +107,8 @@ def load_pipeline(
                 )
             if manifest.get("unsaved"):
                 raise InputError(f"{file} holds no pipeline. {manifest['unsaved']}")
-            pipeline = _restore(_one_of(manifest["pipelines"], table), archive, trust)
-        _try_out(pipeline)
+            model = _restore(_one_of(manifest["pipelines"], table), archive, trust)
+        _try_out(model)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -112,7 +116,7 @@ def load_pipeline(
             f"{file} is damaged, or is not a saved pipeline ({type(error).__name__}: {error}). "
             "Delete it, and run `widebench compare` again to write it."
         ) from None
-    return pipeline
+    return FittedPipeline(model)
 
 
 def _member(name: str) -> zipfile.ZipInfo:
@@ -122,24 +126,30 @@ def _member(name: str) -> zipfile.ZipInfo:
     return member
 
 
-def _describe(pipeline: FittedPipeline, archive: zipfile.ZipFile) -> Json:
+def _describe(model: PipelineClassifier, archive: zipfile.ZipFile) -> Json:
+    training, steps = model.training_, model.steps_
     return {
-        "table": pipeline.table,
-        "configuration": pipeline.configuration._asdict(),
-        "feature_names": pipeline.feature_names,
-        "classes": pipeline.classes,
-        "reading": asdict(pipeline.reading),
-        "detectors": [
-            {
-                "outcomes": each.outcomes,
-                "steps": [_describe_step(step, archive) for step in each.steps],
-                "calibration": each.calibration and _describe_state(each.calibration._asdict(), archive),
-            }
-            for each in pipeline.detectors
-        ],
-        "fitting": {name: value for name, value in vars(pipeline.fitting).items() if name != "recipes"},
-        "training_range": pipeline.training_range
-        and _describe_state(pipeline.training_range._asdict(), archive),
+        "table": training.table,
+        "configuration": FittedPipeline(model).configuration._asdict(),
+        "parameters": {
+            name: value for name, value in model.get_params(deep=False).items() if name not in _UNSAVED
+        },
+        "has_own_methods": model.recipes is not None,
+        "feature_names": model.features_,
+        "columns": list(getattr(model, "feature_names_in_", model.features_)),
+        "covariates": model.coding_.categories,
+        "outcomes": model.outcomes_,
+        "steps": [_describe_step(step, archive) for step in steps],
+        "covariate_weight": steps.covariate_weight,
+        "caps_odds": steps.caps_odds,
+        "calibration": model.calibration_ and _describe_state(model.calibration_._asdict(), archive),
+        "classes": training.classes,
+        "reading": asdict(training.reading),
+        "reference": training.reference and _describe_state(training.reference._asdict(), archive),
+        "expected": training.expected,
+        "warnings": stored_notes(training.warnings),
+        "samples": training.samples,
+        "groups": training.groups,
     }
 
 
@@ -180,29 +190,66 @@ def _one_of(pipelines: list[Json], table: str | None) -> Json:
     return chosen[0]
 
 
-def _restore(saved: Json, archive: zipfile.ZipFile, trust: foreign_steps.Trust) -> FittedPipeline:
-    members = [step["skops"] for each in saved["detectors"] for step in each["steps"] if "skops" in step]
+def _restore(saved: Json, archive: zipfile.ZipFile, trust: foreign_steps.Trust) -> PipelineClassifier:
+    saved = _converted(saved) if "detectors" in saved else saved
+    chains = saved.get("one_for_each_class") or [saved["steps"]]
+    members = [step["skops"] for chain in chains for step in chain if "skops" in step]
     foreign = iter(foreign_steps.restore([archive.read(member) for member in members], trust))
-    detectors = [
-        Detector(
-            each.get("outcomes") or (rest_of(each["positive"], saved["classes"]), each["positive"]),
-            [next(foreign) if "skops" in step else _restore_step(step, archive) for step in each["steps"]],
-            each.get("calibration") and Calibration(**_restore_state(each["calibration"], archive)),
+    steps, *others = (
+        FittedSteps.in_order(
+            [next(foreign) if "skops" in step else _restore_step(step, archive) for step in chain],
+            covariate_weight=saved["covariate_weight"],
+            caps_odds=saved["caps_odds"],
         )
-        for each in saved["detectors"]
-    ]
-    configuration = Configuration(**saved["configuration"])
-    reading = Reading(**saved.get("reading", {}))
-    return FittedPipeline(
-        saved["table"],
-        configuration,
-        saved["feature_names"],
-        saved["classes"],
-        detectors,
-        reading,
-        Fitting(**saved.get("fitting", {"has_own_methods": bool(members)})),
-        saved.get("training_range") and TrainingRange(**_restore_state(saved["training_range"], archive)),
+        for chain in chains
     )
+    if others:
+        steps = FittedSteps(None, steps.standardiser, [], EachAgainstRest([steps, *others]))
+    reference = saved["reference"] and Reference.guessed(steps)._replace(
+        **_restore_state(saved["reference"], archive)
+    )
+    training = Training(
+        saved["table"],
+        saved["classes"],
+        Reading(**saved["reading"]),
+        reference,
+        saved["expected"],
+        [Caution(*each) for each in saved["warnings"]],
+        saved["samples"],
+        saved["groups"],
+    )
+    model = PipelineClassifier(
+        Configuration(**saved["configuration"]),
+        covariates=tuple(saved["covariates"]),
+        recipes=UnsavedRecipes() if saved["has_own_methods"] else None,
+        **saved["parameters"],
+    )
+    calibration = saved["calibration"] and Calibration(**_restore_state(saved["calibration"], archive))
+    model.adopt(
+        steps, calibration, saved["outcomes"], saved["feature_names"], Coding(saved["covariates"]), training
+    )
+    return model.accepting(saved["columns"])
+
+
+def _converted(old: Json) -> Json:
+    """From formats 1 to 3. The first two have no probabilities, and steps for each of several classes."""
+    first, *others = detectors = old["detectors"]
+    has_foreign = any("skops" in step for each in detectors for step in each["steps"])
+    fitting = {"transform": "none", "has_own_methods": has_foreign} | old.get("fitting", {})
+    outcomes = first.get("outcomes") or [rest_of(first["positive"], old["classes"]), first["positive"]]
+    return old | {
+        "has_own_methods": fitting.pop("has_own_methods"),
+        "parameters": {"logarithm": fitting.pop("transform"), **fitting},
+        "columns": old["feature_names"],
+        "outcomes": [each["positive"] for each in detectors] if others else outcomes,
+        "steps": first["steps"],
+        "one_for_each_class": [each["steps"] for each in detectors],
+        "calibration": first.get("calibration"),
+        "reading": old.get("reading", {}),
+        "reference": old.get("training_range"),
+        **{"covariates": {}, "covariate_weight": 1.0, "caps_odds": True},
+        **{"expected": {}, "warnings": [], "samples": [], "groups": []},
+    }
 
 
 def _restore_step(saved: Json, archive: zipfile.ZipFile) -> Any:
@@ -223,11 +270,14 @@ def _restore_state(saved: Json, archive: zipfile.ZipFile) -> Json:
     return state
 
 
-def _try_out(pipeline: FittedPipeline) -> None:
+def _try_out(model: PipelineClassifier) -> None:
     """Steps that do not fit together should fail here, as the file's fault and not the new table's."""
+    last = model.steps_.classifier
+    chains = last.members if isinstance(last, EachAgainstRest) else [model.steps_]
     try:
-        for detector in pipeline.detectors:
-            if all(type(step) in STEP_CLASSES.values() for step in detector.steps):  # others may need R
-                detector.detect(np.full((1, len(pipeline.feature_names)), np.nan))
+        if all(
+            type(step) in STEP_CLASSES.values() for chain in chains for step in chain
+        ):  # others may need R
+            model.calls(np.full((1, len(model.features_) + len(model.coding_.columns)), np.nan))
     except InputError as error:
         raise ValueError(error) from error

@@ -2,19 +2,22 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
-from widebench.classification import GaussianSVM
+from widebench.classification import GaussianSVM, RidgeBlend
 from widebench.comparison.transforms import transform_steps
 from widebench.errors import InputError
 from widebench.evaluation.catalogue import Catalogue
 from widebench.evaluation.fingerprint import fingerprint
 from widebench.evaluation.protocol import Configuration, Protocol
-from widebench.evaluation.steps import Pipeline, Step
+from widebench.evaluation.steps import STANDARDISE, Pipeline, Step
 from widebench.methods import NONE, Setup
+from widebench.preprocessing.standardiser import Standardiser
 from widebench.selection import SVMRFE
 
 SVMRFE_SHARE = 0.25
+MEDIAN, LOW = IMPUTATIONS = "median", "low"
 _VARIANTS = {"native": "default", "r": "rdimtools"}
 
 
@@ -26,8 +29,16 @@ def _gaussian_svm(setup: Setup) -> GaussianSVM:
     return GaussianSVM(solver="libsvm")
 
 
+def _blend(setup: Setup) -> RidgeBlend:
+    return RidgeBlend(setup.n_covariates)
+
+
+def _standardiser(impute: str, setup: Setup) -> Standardiser:
+    return Standardiser(impute, setup.n_covariates)
+
+
 # Unlike the study, a comparison need not equal R step for step, and should not wait for a compiler.
-_QUICKER = {"svmrfe": _svmrfe, "svmg": _gaussian_svm}
+_IN_A_COMPARISON = {"svmrfe": _svmrfe, "svmg": _gaussian_svm, "blend": _blend}
 
 
 def protocol_of(engine: str, seed: int, repeats: int, folds: int, width: int | None) -> Protocol:
@@ -35,22 +46,25 @@ def protocol_of(engine: str, seed: int, repeats: int, folds: int, width: int | N
 
 
 class Recipes(Catalogue):
-    """A catalogue whose pipelines begin with a table's transform."""
+    """A catalogue whose pipelines begin with a table's transform, and fill its missing cells in its way."""
 
-    _transform = NONE
+    _transform, _impute = NONE, MEDIAN
 
-    def after(self, transform: str) -> Self:
+    def after(self, transform: str, impute: str = MEDIAN) -> Self:
         same = copy(self)
-        same._transform = transform
+        same._transform, same._impute = transform, impute
         return same
 
     def pipeline(self, configuration: Configuration, engine: str = "native") -> Pipeline:
         steps: list[Step] = []
         for step in super().pipeline(configuration, engine):
-            if step.name == "best columns" and steps[-1].make is _svmrfe:  # it stops at the width by itself
+            if step == STANDARDISE:
+                scaling = partial(_standardiser, self._impute)
+                steps.append(replace(step, make=scaling, key=fingerprint(scaling(Setup(1, 1)))))
+            elif step.name == "best columns" and steps[-1].make is _svmrfe:  # it stops at the width by itself
                 steps[-1] = replace(steps[-1], keep=step.keep)
-            elif step.name in _QUICKER and not (step.own or step.in_r):
-                make = _QUICKER[step.name]
+            elif step.name in _IN_A_COMPARISON and not (step.own or step.in_r):
+                make = _IN_A_COMPARISON[step.name]
                 steps.append(replace(step, make=make, key=fingerprint([step.key, make(Setup(1, 1))])))
             else:
                 steps.append(step)
@@ -64,3 +78,10 @@ class Recipes(Catalogue):
             return Catalogue().pipeline(configuration, engine) == super().pipeline(configuration, engine)
         except InputError:  # a name that the user gave to an id
             return False
+
+
+class UnsavedRecipes(Recipes):
+    """What a loaded pipeline has in place of a user's own methods, of which only the fit was saved."""
+
+    def pipeline(self, configuration: Configuration, engine: str = "native") -> Pipeline:
+        raise InputError("A loaded pipeline with a method of your own can predict, but not be fitted again.")

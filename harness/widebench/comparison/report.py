@@ -7,11 +7,14 @@ import pandas as pd
 
 from widebench.comparison import charts
 from widebench.comparison.answer import answer, listed
+from widebench.comparison.checklist import checklist
 from widebench.comparison.class_scores import CLASS_HEADERS, confusion_table
 from widebench.comparison.grid import size_of
 from widebench.comparison.leaderboard import Ranking
 from widebench.comparison.methods_paragraph import methods_paragraph
+from widebench.comparison.transforms import LOG, LOG_CPM
 from widebench.data.readers.names import counted
+from widebench.data.readers.notes import cautions, remarks
 from widebench.evaluation.bayes import ROPE
 from widebench.evaluation.protocol import Configuration
 from widebench.evaluation.ranks import CONFIGURATION
@@ -22,6 +25,11 @@ from widebench.runner.unit import Json
 
 _SHORTLIST = 8
 _TOP_FEATURES = 20
+_TRANSFORMS = {
+    LOG: "Where transform is log, turn the value x into log2(x + offset).",
+    LOG_CPM: "Where transform is logcpm, turn the count x into log2(1,000,000 × x / total + offset), with "
+    "the sample's total over those rows.",
+}
 _HEADERS = {
     "auc": "ROC area",
     "against_best": "against the chosen one",
@@ -51,30 +59,37 @@ class Findings:
     ranking: Ranking
     features: pd.DataFrame
     signature: pd.DataFrame
+    model: pd.DataFrame
+    knows_model: bool  # a store of release 0.2.0 does not
 
     @property
     def methods(self) -> list[str]:
         """A paragraph for a paper, then its references."""
-        return methods_paragraph(
-            self.ranking, self.info, self.signature.groupby("task", sort=False).size().tolist()
-        )
+        used = self.signature[self.signature["role"] != "covariate"]
+        return methods_paragraph(self.ranking, self.info, used.groupby("task", sort=False).size().tolist())
 
 
 def compare_page(found: Findings) -> Page:
     ranking, settings = found.ranking, found.info["settings"]
     return Page(
         f"Which pipeline suits {listed(settings['tables'])}?",
-        answer(ranking.summary, found.notes),
+        answer(ranking.summary),
         [
             Section("What to expect", _expectation(ranking)),
-            Section("Signature", [*_signature(found), *(_sizes(ranking) if settings.get("sizes") else ())]),
+            Section("What the features add to the covariates", _covariates(ranking)),
+            Section(
+                "Signature",
+                [*_signature(found), *_model(found), *(_sizes(ranking) if settings.get("sizes") else ())],
+            ),
             Section("Samples", _samples(ranking)),
             Section("Leaderboard", _leaderboard(ranking, bool(settings.get("favourite")))),
             Section("Methods, for a paper", list(map(Text, found.methods))),
-            Section("What was read", [Text(note) for note in found.notes]),
+            Section("Reporting guidelines", checklist()),
+            Section("What was read", [Text(note) for note in remarks(found.notes)]),
             Section("Details", [*_features(found.features), *_timings(found.cells)]),
             Section("Failures", _failures(found.cells)),
         ],
+        cautions(found.notes),
     )
 
 
@@ -110,13 +125,61 @@ def _expectation(ranking: Ranking) -> list[Block]:
     ]
 
 
+def _covariates(ranking: Ranking) -> list[Block]:
+    rows = [
+        {
+            "model": model,
+            **{
+                f"{name}{end}": task[f"{prefix}{name}{end or suffix}"]
+                for name in ("auc", "mcc")
+                for end in ("", "_low", "_high")
+            },
+            "task": task["task"],
+        }
+        for task in ranking.summary["tasks"]
+        if "added_auc" in task
+        for model, prefix, suffix in (
+            ("covariates alone", "covariates_", ""),
+            ("covariates and features", "", "_corrected"),
+            ("what the features add", "added_", ""),
+        )
+    ]
+    caption = (
+        "The covariates alone are a logistic regression on the same folds. The 95% interval of the "
+        "difference is from resampling the samples for both models at once. Covariates below chance count as "
+        "at chance there."
+    )
+    return [Table("covariates", pd.DataFrame(rows), caption, headers=_HEADERS)] if rows else []
+
+
+def _model(found: Findings) -> list[Block]:
+    if found.model.empty:
+        return [
+            Text("The model is not one weighted sum, so it has no model.csv. Share pipeline.zip.")
+        ] * found.knows_model
+    transforms = (_TRANSFORMS[name] for name in found.model["transform"].dropna().unique() if name != NONE)
+    result = (
+        "The sum s is the log-odds of the class named, whose probability is 1 / (1 + exp(−s))."
+        if all(each.survey.positive for each in found.ranking.winners)
+        else "Each class has its own sum s, and its probability is its share of all the classes' exp(s)."
+    )
+    text = [
+        "To compute a probability by hand, take each row of model.csv.",
+        *transforms,
+        "Use fill in place of a missing value, multiply by weight, and add these up with the intercept.",
+        result,
+    ]
+    return [Text(" ".join(text)), Table("model", found.model, "The whole model.", linked=True)]
+
+
 def _signature(found: Findings) -> list[Block]:
     signature = found.signature
     if signature.empty:
-        return []
+        return [Text("The final model uses no feature.")] if found.ranking.winners[0].survey.outcomes else []
     top = signature.groupby("task", sort=False).head(_TOP_FEATURES)
     unsaid = [
         "weight_is",
+        *["role"] * (not (top["role"] == "covariate").any()),
         *["task"] * (top["task"].nunique() == 1),
         *["description"] * (not top["description"].any()),
     ]
@@ -133,7 +196,10 @@ def _signature(found: Findings) -> list[Block]:
         if folds["heaviest"].notna().any()
         else "it was used, which without a selector is all of them"
     )
-    counts = listed([counted(size, "feature") for size in signature.groupby("task", sort=False).size()])
+    sizes = (signature["role"] != "covariate").groupby(signature["task"], sort=False).sum()
+    counts = listed([counted(size, "feature") for size in sizes]) + " and the covariates" * (
+        "role" not in unsaid
+    )
     shorter = " For a short signature, add --sizes 5,10,20,50." * (len(signature) > 10 * _TOP_FEATURES)
     return [
         Text(
@@ -202,20 +268,20 @@ def _leaderboard(ranking: Ranking, has_favourite: bool) -> list[Block]:
         "The ridge blend averages linear models on all features and on a few. It is chosen unless another "
         "pipeline leads it by more than one standard error, as a smaller lead is mostly luck. "
     )
-    remarks = [
+    comments = [
         f"{rule * has_favourite}Against the chosen one, a pipeline is equivalent if its MCC is within {ROPE} "
         "in 95% of resamples of the samples, worse if it is lower by more than that in 95% of them, and "
         "otherwise inconclusive."
     ]
     if scoreless := ranking.without_scores:
-        remarks.append(
+        comments.append(
             "These gave classes but no scores, so their ROC curve has one corner and its area equals the "
             f"balanced accuracy: {listed(list(map(str, scoreless)))}."
         )
     caption = f"The chosen pipeline, then the leaders{order}, before correction."
     return [
         Table("shortlist", shown, caption, headline=_SHORTLIST, headers=_HEADERS),
-        *map(Text, remarks),
+        *map(Text, comments),
         Chart(
             "heat_map",
             charts.pairs(ranking.leaderboard),

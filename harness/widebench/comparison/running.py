@@ -1,29 +1,31 @@
 """One comparison, from read tables to a store and a fitted winner."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from widebench.comparison.chosen_features import chosen_columns
-from widebench.comparison.confounding import confounders
-from widebench.comparison.detector import fit_detector
 from widebench.comparison.effort import cpu_seconds, delays, first_forest, first_use, fitting
-from widebench.comparison.estimator import Fitting
+from widebench.comparison.estimator import PipelineClassifier
 from widebench.comparison.grid import Grid, Sizes, grid
 from widebench.comparison.leaderboard import Ranking, WinnerOnTask, rank
+from widebench.comparison.model_table import model_table
 from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.pipeline_file import PIPELINE_FILE
 from widebench.comparison.question import TableQuestion, ask, default_folds
-from widebench.comparison.recipes import Recipes, protocol_of
+from widebench.comparison.recipes import MEDIAN, Recipes, protocol_of
+from widebench.comparison.reference import hashed
 from widebench.comparison.saving import save_winner, unsavable_methods
 from widebench.comparison.signature import signature
 from widebench.comparison.survey import survey
-from widebench.comparison.training_range import TrainingRange
+from widebench.comparison.training import Training
 from widebench.comparison.transforms import AUTO
 from widebench.data.readers import Table
 from widebench.data.readers.names import counted
+from widebench.data.readers.notes import Caution, cautions, stored_notes
 from widebench.evaluation.catalogue import Methods
 from widebench.evaluation.protocol import Configuration, Protocol
 from widebench.methods import ENGINES
@@ -37,6 +39,10 @@ LABEL = "Cross-validating"
 _IN_R = (
     "The R packages compute the built-in methods, with Rdimtools' faults and the study's widths. "
     "Beyond a few thousand features, most of their reducers take hours."
+)
+_NO_SIGNAL = Caution(
+    "no signal",
+    "it was not shown to beat chance. Treat its predictions as guesses until another cohort bears them out.",
 )
 
 
@@ -53,9 +59,9 @@ class Plan:
     width: int | None = None
     seed: int = 0
     engine: str = "native"
-    classes: str | Sequence[str] | None = None
     transform: str = AUTO
     sizes: Sizes = None
+    impute: str = MEDIAN
 
 
 @dataclass(frozen=True)
@@ -76,30 +82,40 @@ class _Trial:
             f"{self.protocol.repeats} × {self.protocol.folds}-fold cross-validation."
         )
 
-    def fit(self, best: Configuration, winner: WinnerOnTask, engine: str) -> FittedPipeline:
-        question, table, steps = self.question, self.question.table, self.recipes.pipeline(best, engine)
-        are_probabilities = bool(winner.folds["probabilities"].all())
-        detector = fit_detector(
-            question.task, question.outcomes, steps, self.protocol, winner.scores, are_probabilities
-        )
-        by_ids_alone = self.recipes.is_built_in(best, engine)
-        how = Fitting(
+    def fit(
+        self, best: Configuration, winner: WinnerOnTask, engine: str, found: Json, notes: list[str]
+    ) -> FittedPipeline:
+        """``found`` is the task's part of the summary, and ``notes`` are those on its table."""
+        question, table = self.question, self.question.table
+        model = PipelineClassifier(
+            best,
             question.transform,
+            question.impute,
+            tuple(table.covariates),
             self.protocol.width,
             self.protocol.seed,
             engine,
-            not by_ids_alone,
-            self.recipes,
+            None if self.recipes.is_built_in(best, engine) else self.recipes,
         )
-        return FittedPipeline(
+        expected = {name: found[f"{name}_corrected"] for name in ("mcc", "auc")}
+        expected |= {
+            name: found[name]
+            for name in ("mcc_low", "mcc_high", "auc_low", "auc_high", "balanced_accuracy", "classes")
+        }
+        training = Training(
             table.name,
-            best,
-            table.feature_names,
             list(table.class_counts),
-            [detector],
             table.reading,
-            how,
-            TrainingRange.of(detector, table.X),
+            expected=expected,
+            warnings=[*cautions(notes), *[_NO_SIGNAL] * (not found["beats_chance"])],
+            samples=hashed(table.sample_ids),
+            groups=[] if table.groups is None else sorted(hashed(set(table.groups))),
+        )
+        are_probabilities = bool(winner.folds["probabilities"].all())
+        return FittedPipeline(
+            model.fit_task(
+                question.task, question.outcomes, table.coding, winner.scores, are_probabilities, training
+            )
         )
 
 
@@ -119,7 +135,7 @@ def run_compare(
     (engine,), recipes = choose([plan.engine], ENGINES, "engine"), Recipes()
     for line in first_use():
         tell(line)
-    questions = [ask(table, plan.positive, plan.classes, plan.transform) for table in tables]
+    questions = [ask(table, plan.positive, plan.transform, plan.impute) for table in tables]
     tasks = [each.task for each in questions]
     tried = grid(tasks, plan.reducers, plan.resamplers, plan.classifiers, plan.sizes, recipes, engine)
     trials = [_trial(question, plan, engine, recipes) for question in questions]
@@ -130,7 +146,9 @@ def run_compare(
             [task], tried.configurations, each.protocol, engine, catalogue=each.recipes, with_scores=True
         )
     ]
-    notes = [line for each in questions for line in (*each.notes, *confounders(each))]
+    surveyed = [survey(each.question, number, each.protocol) for number, each in enumerate(trials)]
+    of_tables = [[*each.notes, *more] for each, (_, more) in zip(questions, surveyed, strict=True)]
+    notes = [line for lines in of_tables for line in lines]
     notes += [
         *tried.notes,
         *[_IN_R] * (engine == "r"),
@@ -156,27 +174,33 @@ def run_compare(
         run.versions.update(r_versions_of(units))
         done = cells(run.compute(LABEL, units, tasks))
         surveys = [
-            survey(each, number, chosen_columns(done, each.task.name), plan.seed)
-            for number, each in enumerate(questions)
+            replace(
+                found, chosen=[(j, each.table.feature_names[j]) for j in chosen_columns(done, found.name)]
+            )
+            for each, (found, _) in zip(questions, surveyed, strict=True)
         ]
-        ranking = rank(done, surveys, plan.seed, tried.favourite)
-        pipelines, signatures = [], []
-        for trial, winner in zip(trials, ranking.winners, strict=True):
-            pipelines.append(trial.fit(ranking.best, winner, engine))
-            signatures.append(signature(trial.question, pipelines[-1].detectors[0], winner.folds))
+        ranking = rank(done, surveys, plan.seed, tried.favourite, notes)
+        pipelines, signatures, models = [], [], []
+        for trial, winner, *about in zip(
+            trials, ranking.winners, ranking.summary["tasks"], of_tables, strict=True
+        ):
+            pipelines.append(trial.fit(ranking.best, winner, engine, *about))
+            signatures.append(signature(trial.question, pipelines[-1].estimator.steps_, winner.folds))
+            models.append(model_table(pipelines[-1].estimator, trial.question.task))
         for line in save_winner(pipelines, run.folder / PIPELINE_FILE):
             notes.append(line)
             tell(line)
         run.save("tasks", list(map(asdict, surveys)))
         run.save("signature", pd.concat(signatures).to_dict("list"))
-        run.save("notes", notes)
+        run.save("model", pd.concat(models).astype(object).replace({np.nan: None}).to_dict("list"))
+        run.save("notes", stored_notes(notes))
     return pipelines, ranking, run.published
 
 
 def _trial(question: TableQuestion, plan: Plan, engine: str, recipes: Recipes) -> _Trial:
     folds = default_folds(question.task) if plan.folds is None else plan.folds
     protocol = protocol_of(engine, plan.seed, plan.repeats, folds, plan.width)
-    return _Trial(question, protocol, recipes.after(question.transform))
+    return _Trial(question, protocol, recipes.after(question.transform, question.impute))
 
 
 def _settings(questions: Sequence[TableQuestion], plan: Plan, tried: Grid) -> Json:
@@ -192,6 +216,7 @@ def _settings(questions: Sequence[TableQuestion], plan: Plan, tried: Grid) -> Js
         **{name: getattr(plan, name) for name in ("repeats", "folds", "width", "seed")},
         "classes": [name for each in questions for name in each.table.class_counts],
         "transform": [each.transform for each in questions],
+        **({"impute": plan.impute} if plan.impute != MEDIAN else {}),
         **({"sizes": list(tried.sizes)} if tried.sizes else {}),
         **({"favourite": tried.favourite.classifier} if tried.favourite else {}),
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from widebench.comparison.detector import fit_on_all_rows, for_new_rows
+from widebench.comparison.final_fit import fit_on_all_rows, for_new_rows
 from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.pipeline_file import save_pipelines, why_unsavable
 from widebench.data.task import Task
@@ -34,7 +34,7 @@ def unsavable_methods(task: Task, pipelines: Iterable[Pipeline], protocol: Proto
 
 def save_winner(pipelines: Sequence[FittedPipeline], path: Path) -> list[str]:
     """Gives a note if it cannot be saved. The file then says so, lest an older winner pass for this one."""
-    steps = (step for pipeline in pipelines for detector in pipeline.detectors for step in detector.steps)
+    steps = (step for pipeline in pipelines for step in pipeline.estimator.steps_)
     reason = next(filter(None, map(why_unsavable, steps)), "")
     note = reason and f"The winner, {pipelines[0].configuration}, cannot be saved without pickle ({reason})."
     save_pipelines([] if note else pipelines, path, note)

@@ -1,13 +1,23 @@
 """What the report needs to know of a task, beside its cells. It is kept in the store."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from widebench.comparison.added_value import covariates_alone
+from widebench.comparison.confounding import confounders
+from widebench.comparison.gaps import telling_gaps
 from widebench.comparison.question import TableQuestion, resampling_units
+from widebench.comparison.recipes import MEDIAN
+from widebench.comparison.related import related_samples
 from widebench.comparison.transforms import transformed
+from widebench.comparison.unlike import unlike_columns
+from widebench.data.readers.notes import cautions
 from widebench.evaluation.permutation import p_association, principal_axes
+from widebench.evaluation.protocol import Protocol
 from widebench.methods import NONE
 from widebench.numerics.threads import one_thread
 from widebench.preprocessing.standardiser import Standardiser
@@ -30,6 +40,10 @@ class Survey:
         Of the test of whether the classes differ at all.
     components : list
         The samples' scores on the first two principal components, and ``explained`` the shares of those.
+    roles : dict
+        Of the columns that are no features.
+    covariate_scores : list
+        The out-of-fold probabilities that the covariates give alone, if there are any.
     """
 
     name: str
@@ -44,30 +58,46 @@ class Survey:
     p_permutation: float | None = None
     components: Sequence[Sequence[float]] = ()
     explained: Sequence[float] = ()
+    impute: str = MEDIAN
+    roles: Mapping[str, str] = field(default_factory=dict)
+    covariate_scores: Sequence[Any] = ()
+
+    @property
+    def covariates(self) -> list[str]:
+        return [name for name, role in self.roles.items() if role == "covariate"]
 
     @property
     def class_names(self) -> Sequence[str]:
         return self.outcomes or (f"not {self.positive}", self.positive)
 
 
-def survey(question: TableQuestion, number: int, chosen: Sequence[int], seed: int) -> Survey:
+def survey(question: TableQuestion, number: int, protocol: Protocol) -> tuple[Survey, list[str]]:
+    """What can be seen before any pipeline is tried, and notes on what may mislead."""
     task, table, units = question.task, question.table, resampling_units(question.task)
     with one_thread():
-        rows = Standardiser().fit_transform(transformed(question.transform, task.X))
+        values = transformed(question.transform, task.X)
+        rows = Standardiser(question.impute).fit_transform(values)
         axes = principal_axes(rows)
-        p = p_association(rows, axes, task.y, units, seed)
-    components = axes.directions[:, :2] * np.sqrt(axes.squares[:2])
-    return Survey(
-        task.name,
-        question.positive,
-        number,
-        units.tolist(),
-        [(column, table.feature_names[column]) for column in chosen],
-        question.outcomes,
-        table.sample_ids,
-        task.X.shape[1],
-        question.transform,
-        p,
-        components.T.round(4).tolist(),
-        (axes.squares[:2] / axes.squares.sum()).tolist(),
-    )
+        beside = None if task.covariates is None else Standardiser().fit_transform(task.covariates)
+        p_with = partial(p_association, rows, axes, task.y, seed=protocol.seed, beside=beside)
+        notes = [*unlike_columns(question), *confounders(question), *telling_gaps(question, protocol.seed)]
+        if not any(each.kind == "related samples" for each in cautions(table.notes)):
+            filled = rows if question.impute == MEDIAN else Standardiser().fit_transform(values)
+            notes += related_samples(filled, task.y, units, table.sample_ids, p_with)
+        components = axes.directions[:, :2] * np.sqrt(axes.squares[:2])
+        return Survey(
+            task.name,
+            question.positive,
+            number,
+            units.tolist(),
+            outcomes=question.outcomes,
+            sample_ids=table.sample_ids,
+            n_features=task.X.shape[1],
+            transform=question.transform,
+            p_permutation=p_with(units),
+            components=components.T.round(4).tolist(),
+            explained=(axes.squares[:2] / axes.squares.sum()).tolist(),
+            impute=question.impute,
+            roles=task.roles,
+            covariate_scores=covariates_alone(task, protocol).tolist() if task.n_covariates else (),
+        ), notes

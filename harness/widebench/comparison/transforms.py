@@ -13,10 +13,14 @@ from widebench.preprocessing.logarithms import Logarithm, LogCountsPerMillion
 
 AUTO, LOG, LOG_CPM = "auto", "log", "logcpm"
 WORDS = {NONE: "none", LOG: "log (a base-2 logarithm)", LOG_CPM: "logcpm (log2 counts per million)"}
-_LARGEST_LOGARITHM = 30  # logged values, percentages of few and genotypes stay below it
 _FEWEST_COUNTED = 50  # features; the total of fewer is moved by the signal itself
 _SPREAD_OF_COUNTS = 3  # between the 99th percentile and the median
+_MOST_STEPS = 300  # to the 5th percentile of counts; finer steps are the rounding of a measurement
+# Counts with many zeros have many small values too, or a long tail. Spectra with many zeros have neither.
+_MANY_ZEROS, _SMALL_COUNT, _LONG_TAIL = 0.25, 5, 15
 _SKEWED = 0.25
+_SKEW_LEFT = 0.8  # the share of it that a logarithm may leave
+_LEAST_VARIATION = 0.15  # deviation over mean; below it, as in logged values, a logarithm is nearly a line
 _FEATURES_LOOKED_AT = 2000
 
 
@@ -47,7 +51,7 @@ def choose_transform(table: Table, asked: str | None) -> tuple[str, str]:
     (name,) = choose([AUTO if asked is None else asked], (AUTO, *WORDS), "transform")
     negative = table.X < 0
     if name == AUTO:
-        name, reason = (NONE, "some values are negative") if negative.any() else _suited(table.X)
+        name, reason = suited_transform(table.X)
         return name, f"--transform auto chose {WORDS[name]} for {table.name}, as {reason}."
     if name != NONE and negative.any():
         row, column = np.argwhere(negative)[0]
@@ -61,21 +65,41 @@ def choose_transform(table: Table, asked: str | None) -> tuple[str, str]:
     return name, f"Transform of {table.name}: {WORDS[name]}."
 
 
-def _suited(X: Floats) -> tuple[str, str]:
-    if np.nanmax(X) <= _LARGEST_LOGARITHM:
-        return NONE, f"no value exceeds {_LARGEST_LOGARITHM}"
+def suited_transform(X: Floats) -> tuple[str, str]:
+    """The transform that suits the values, and why. Multiplying all of them by one number changes neither."""
+    if (X < 0).any():
+        return NONE, "some values are negative"
     some = X[:, :: -(-X.shape[1] // _FEATURES_LOOKED_AT)]
-    some, positive = some[:, ~np.isnan(some).all(axis=0)], some[some > 0]
-    whole = X.shape[1] >= _FEWEST_COUNTED and len(positive) and not (positive % 1).any()
-    if whole and np.quantile(positive, 0.99) > _SPREAD_OF_COUNTS * np.median(positive):
+    some = some[:, np.fmax.reduce(some) > np.fmin.reduce(some)]
+    if not some.size:
+        return NONE, "the values do not vary"
+    if X.shape[1] >= _FEWEST_COUNTED and _are_counts(some[~np.isnan(some)]):
         return LOG_CPM, "the values look like counts"
-    if (skew := _typical_skew(some)) > _SKEWED and abs(_typical_skew(transformed(LOG, some))) < skew:
+    if np.median(np.nanstd(some, axis=0) / np.nanmean(some, axis=0)) < _LEAST_VARIATION:
+        return NONE, "the features vary little beside their size, as logarithms do"
+    skew = _typical_skew(some)
+    if skew > _SKEWED and abs(_typical_skew(transformed(LOG, some))) < _SKEW_LEFT * skew:
         return LOG, "the features are skewed, and less so after it"
     return NONE, "a logarithm would not make the features more symmetric"
 
 
+def _are_counts(values: Floats) -> bool:
+    """Whole multiples of one step, over a wide range."""
+    positive = values[values > 0]
+    distinct = np.unique(positive)
+    counts = positive / np.diff(distinct, prepend=0).min()
+    low, quartile, median, high = np.quantile(counts, [0.05, 0.25, 0.5, 0.99]).round(3)
+    if low > _MOST_STEPS or high <= _SPREAD_OF_COUNTS * median:
+        return False
+    is_spectrum = (
+        np.mean(values == 0) > _MANY_ZEROS and quartile > _SMALL_COUNT and high < _LONG_TAIL * median
+    )
+    return not is_spectrum and np.allclose(counts, counts.round(), rtol=1e-5)
+
+
 def _typical_skew(X: Floats) -> float:
     centred = X - np.nanmean(X, axis=0)
-    variances = np.nanmean(centred**2, axis=0)
-    skews = np.nanmean(centred**3, axis=0)[variances > 0] / variances[variances > 0] ** 1.5
+    squares = centred * centred
+    variances = np.nanmean(squares, axis=0)
+    skews = np.nanmean(squares * centred, axis=0)[variances > 0] / variances[variances > 0] ** 1.5
     return float(np.median(skews)) if len(skews) else 0.0

@@ -1,155 +1,260 @@
 """How well a saved pipeline does on another cohort, whose classes are known."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from widebench.comparison import charts
-from widebench.comparison.class_scores import CLASS_HEADERS, confusion_table, limits, per_class
-from widebench.comparison.pipeline import UNDECIDED, FittedPipeline
+from widebench.comparison.arrays import as_table
+from widebench.comparison.class_scores import limits, per_class, predictive_values
+from widebench.comparison.estimator import UNDECIDED, Calls, PipelineClassifier
+from widebench.comparison.pipeline import Cohort, FittedPipeline
+from widebench.comparison.pipeline_file import load_pipeline
+from widebench.comparison.reference import hashed, standardised
+from widebench.comparison.related import related_samples
+from widebench.comparison.trust import judge_probabilities
+from widebench.comparison.validation_report import Validation, check_destination, write_validation
+from widebench.comparison.workflow import CompareResult
 from widebench.data.readers import TableSource
-from widebench.data.readers.labelled import read_classes
+from widebench.data.readers.doubts import copies
+from widebench.data.readers.groups import grouping, repeated_ids
+from widebench.data.readers.labelled import Known, read_known
 from widebench.data.readers.names import counted, is_blank, key, some
-from widebench.data.readers.table import WARNING
+from widebench.data.readers.notes import Caution, cautions, warnings_json
+from widebench.data.readers.roles import Names, Roles
 from widebench.errors import InputError
-from widebench.evaluation.intervals import Uncertainty, around
+from widebench.evaluation.intervals import Uncertainty, around, worth_in_groups
 from widebench.evaluation.metrics import confusion, from_confusion
 from widebench.evaluation.roc import class_areas
-from widebench.numerics.arrays import Floats, Indices
-from widebench.report.page import Block, Chart, Page, Section, Table, Text, write_page
-from widebench.runner.store import to_json
+from widebench.evaluation.tables import LabelSource
+from widebench.numerics.arrays import Indices, Mask
 from widebench.runner.unit import Json
-from widebench.runner.versions import python_versions
 
 VALIDATION_FORMAT = 1
-
-
-@dataclass(frozen=True, repr=False)
-class Validation:
-    """Scores on another cohort. Printing it gives them in words.
-
-    Attributes
-    ----------
-    summary : dict
-        As ``validation.json``: ``mcc``, ``auc`` and ``balanced_accuracy`` with their limits, and ``classes``.
-    predictions : DataFrame
-    notes : list of str
-    """
-
-    summary: Json
-    predictions: pd.DataFrame
-    notes: list[str]
-    names: list[str]
-    truth: Indices
-    scores: Floats | None
-    uncertainty: Uncertainty
-
-    def __repr__(self) -> str:
-        return "\n".join(self.answer)
-
-    @property
-    def answer(self) -> list[str]:
-        found, rows = self.summary, self.summary["classes"]
-        wrong = sum(row["false_negatives"] for row in rows)
-        first = (
-            f"Classified {found['n_samples'] - wrong:,} of {counted(found['n_samples'], 'new sample')} "
-            "correctly."
-        )
-        if found["mcc"] is None:
-            first += " All are of one class, so there is no MCC and no ROC curve."
-        else:
-            first += (
-                f" The MCC (Matthews correlation, 1 if perfect and 0 at chance) is {_in_words(found, 'mcc')}."
-            )
-        if found["auc"] is not None:
-            first += f" The area under the ROC curve is {_in_words(found, 'auc')}."
-        rates = [
-            f"For {row['class']}, "
-            + " and ".join(
-                f"{name} is {_in_words(row, name)}"
-                for name in ("sensitivity", "specificity")
-                if row[name] is not None
-            )
-            + "."
-            for row in (rows[1:] if len(rows) == 2 else rows)
-        ]
-        return [first, *(note for note in self.notes if note.startswith(WARNING)), " ".join(rates)]
-
-
-def _in_words(scores: Json, name: str) -> str:
-    return f"{scores[name]:z.2f} (95% interval {scores[f'{name}_low']:z.2f} to {scores[f'{name}_high']:z.2f})"
+_OTHER_MIX = 0.2  # the difference in a class's share at which --adapt misleads
+_EXPECTED = (
+    *(f"{name}{end}" for name in ("mcc", "auc") for end in ("", "_low", "_high")),
+    "balanced_accuracy",
+    "brier",
+)
 
 
 def validate(
-    pipeline: FittedPipeline,
-    data: TableSource,
-    target: str | None = None,
+    pipeline: FittedPipeline | CompareResult | PipelineClassifier | str | os.PathLike[str],
+    data: TableSource | np.ndarray,
+    target: str | ArrayLike | None = None,
     *,
-    labels: TableSource | pd.Series | None = None,
+    labels: LabelSource | None = None,
+    groups: Names | ArrayLike = None,
+    adapt: bool = False,
+    threshold: float | None = None,
+    out: str | os.PathLike[str] | None = None,
 ) -> Validation:
     """Predict new samples whose classes are known, and score the predictions.
 
     Parameters
     ----------
-    pipeline : FittedPipeline
-    data : DataFrame or path
-    target : str, optional
-        The column of classes, in `data` or else in `labels`.
+    pipeline : what `compare` gave, its estimator, a loaded pipeline, or a comparison's folder
+    data : DataFrame, array or path
+    target : str or array, optional
+        The column of classes, in `data` or else in `labels`; or the classes themselves.
     labels : DataFrame, Series or path, optional
-        Classes to join by sample id.
+        Classes and covariates to join by sample id.
+    groups : str, list of str or array, optional
+        The columns that say which samples are one subject's. The intervals allow for them.
+    adapt : bool
+        Give each feature its training mean and deviation. That assumes a similar mix of classes.
+    threshold : float, optional
+        The probability from which the positive of two classes is predicted.
+    out : path, optional
+        A folder for ``predictions.csv``, ``validation.json`` and a report.
     """
-    ids, classes, part = read_classes(data, target, labels)
-    samples = pipeline.read(data)
-    if part and (samples.sample_ids != ids or ids == _row_numbers(ids)):  # perhaps of another worksheet
-        samples = replace(pipeline, reading=replace(pipeline.reading, part=part, other_parts=())).read(data)
-    notes, predictions = list(samples.notes), pipeline.predict(samples)
-    codes = _codes(pipeline, samples.sample_ids, _aligned(samples.sample_ids, ids, classes), notes)
-    known, names = codes >= 0, pipeline.outcomes
-    scored, truth = predictions[known], codes[known]
-    shown = names + [UNDECIDED] * bool(set(scored["prediction"]) - set(names))
-    counts = confusion(truth, [shown.index(name) for name in scored["prediction"]], len(shown)).astype(float)
-    uncertainty = Uncertainty(counts, np.ones(len(counts)))
-    scores = scored[[f"p_{name}" for name in names]].to_numpy() if f"p_{names[0]}" in scored else None
+    return _validate(_as_pipeline(pipeline), data, target, labels, groups, adapt, threshold, out)
 
-    present = counts.sum(axis=1) > 0
-    both = np.concatenate([counts[None], uncertainty.matrices])
-    recalls = (np.diagonal(both, 0, 1, 2)[:, present] / counts.sum(axis=1)[present]).mean(axis=1)
-    mcc = around(
-        from_confusion(counts)["mcc"].item() if present.sum() > 1 else np.nan, uncertainty.metrics["mcc"]
+
+def _validate(
+    pipeline: FittedPipeline,
+    data: Any,
+    target: Any,
+    labels: LabelSource | None,
+    groups: Any,
+    adapt: bool,
+    threshold: float | None,
+    out: str | os.PathLike[str] | None,
+) -> Validation:
+    if out is not None:
+        check_destination(Path(out))
+    given = as_table(
+        data, target, groups, list(getattr(pipeline.estimator, "feature_names_in_", pipeline.feature_names))
     )
-    area = around(np.nan, recalls) if scores is None else uncertainty.area(class_areas(scores, truth))
+    asked = Roles.of(given.target, given.id, given.groups)
+    known = read_known(
+        given.data, labels, replace(pipeline.roles, target=asked.target, id=asked.id, groups=asked.groups)
+    )
+    cohort = _cohort(pipeline, given.data, known, adapt)
+    calls, notes = pipeline.calls(cohort, threshold), list(cohort.notes)
+    codes = _codes(pipeline, cohort.sample_ids, known.aligned(known.classes, cohort.sample_ids), notes)
+    scored, truth = codes >= 0, codes[codes >= 0]
+    units = _units(pipeline, cohort, known, scored, truth, notes)
+    notes += _other_mix(pipeline, truth) if adapt else ()
+
+    seen = Calls(*(None if each is None else each[scored] for each in calls))  # type: ignore[arg-type]
+    names = pipeline.outcomes + [UNDECIDED] * bool((seen.codes < 0).any())
+    worth = np.ones(len(names))
+    worth[: truth.max() + 1] = worth_in_groups((seen.codes != truth).astype(float), truth, units)
+    uncertainty = Uncertainty(confusion(truth, seen.codes % len(names), len(names)).astype(float), worth)
+    figures, verdict = judge_probabilities(
+        seen.probabilities, truth, pipeline.outcomes, float(worth[truth].mean())
+    )
+    notes += cautions(verdict)
+    expected = pipeline.estimator.training_.expected
     summary = {
         "format": VALIDATION_FORMAT,
         "pipeline": str(pipeline.configuration),
         "n_samples": len(truth),
-        **_without_nan(limits("mcc", mcc)),
-        **_without_nan(limits("auc", area)),
-        **limits("balanced_accuracy", around(recalls[0], recalls[1:])),
-        "classes": [_without_nan(row) for row in per_class(uncertainty, names).to_dict("records")],
-        "confusion": counts[: len(names)].astype(int).tolist(),
-        "warnings": [note.removeprefix(WARNING) for note in notes if note.startswith(WARNING)],
+        **_scores(uncertainty, seen, truth, pipeline.outcomes),
+        **warnings_json(notes),
+        **figures,
+        **{f"expected_{name}": expected.get(name) for name in _EXPECTED},
+        "n_groups": len(set(units)),
+        "adapted": adapt,
+        "threshold": threshold,
     }
-    return Validation(summary, predictions, notes, shown, truth, scores, uncertainty)
+    predictions = pipeline.predictions(cohort.sample_ids, calls)
+    found = Validation(
+        _without_nan(summary),
+        predictions,
+        notes,
+        names,
+        truth,
+        seen.scores,
+        uncertainty,
+        seen.probabilities,
+        cohort.shifts,
+        verdict,
+    )
+    if out is not None:
+        write_validation(
+            found,
+            pipeline,
+            Path(data).name if isinstance(data, str | os.PathLike) else "the new samples",
+            Path(out),
+        )
+    return found
 
 
-def _without_nan(values: Json) -> Json:
-    return {name: None if pd.isna(value) else value for name, value in values.items()}
+def _as_pipeline(given: Any) -> FittedPipeline:
+    if isinstance(given, str | os.PathLike):
+        return load_pipeline(given)
+    if isinstance(given, CompareResult):
+        if len(given.pipelines) > 1:
+            raise InputError("This result has a model for each of several tables. Give one of its pipelines.")
+        return given.pipelines[0]
+    if isinstance(given, PipelineClassifier) and hasattr(given, "steps_"):
+        return FittedPipeline(given)
+    if not isinstance(given, FittedPipeline):
+        raise InputError(
+            f"validate takes what compare gave, its fitted estimator or a loaded pipeline, not this "
+            f"{type(given).__name__}. To try an estimator of your own, name it in compare's classifiers."
+        )
+    return given
 
 
-def _row_numbers(ids: Sequence[str]) -> list[str]:
-    return [str(row + 1) for row in range(len(ids))]
+def _cohort(pipeline: FittedPipeline, data: TableSource, known: Known, adapt: bool) -> Cohort:
+    samples = pipeline.read_features(data, pipeline.reading, adapt)
+    if known.part and (
+        samples.sample_ids != known.ids or known.ids[:1] == ["1"]
+    ):  # perhaps another worksheet's
+        samples = pipeline.read_features(
+            data, replace(pipeline.reading, part=known.part, other_parts=()), adapt
+        )
+    return pipeline.prepare(samples, known, adapt)
 
 
-def _aligned(wanted: Sequence[str], ids: Sequence[str], classes: Sequence[str]) -> Sequence[str]:
-    """By id, or by position where a reading of the same table has found no ids."""
-    if len(wanted) == len(ids) and (wanted == ids or _row_numbers(ids) in (wanted, ids)):
-        return classes
-    by_id = dict(zip(map(key, ids), classes, strict=True))
-    return [by_id.get(key(name), "") for name in wanted]
+def _units(
+    pipeline: FittedPipeline, cohort: Cohort, known: Known, scored: Mask, truth: Indices, notes: list[str]
+) -> Indices:
+    """Each scored sample's group, or its own number. Adds a warning if others seem related."""
+
+    def of_scored(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+        return {
+            name: list(compress(known.aligned(cells, cohort.sample_ids), scored))
+            for name, cells in columns.items()
+        }
+
+    ids, model = list(compress(cohort.sample_ids, scored)), pipeline.estimator
+    groups = grouping(of_scored(known.columns.groups), ids, notes)
+    units = np.arange(len(ids)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    notes += (
+        [*repeated_ids(of_scored(known.columns.other_ids), groups)]
+        or [*copies(cohort.X[scored], ids, groups)]
+        or related_samples(standardised(model.steps_, cohort.values[scored]), truth, units, ids)
+    )
+    if groups is not None and (
+        again := set(compress(groups.tolist(), np.isin(hashed(groups), model.training_.groups)))
+    ):
+        notes.append(
+            Caution(
+                "training samples",
+                f"{counted(len(again), 'group')} had samples in the training table too, to judge by the "
+                f"name: {some(sorted(again))}. If they are the same subjects, this is no independent test. "
+                "Remove them.",
+            )
+        )
+    return units
+
+
+def _other_mix(pipeline: FittedPipeline, truth: Indices) -> Iterator[Caution]:
+    reference = pipeline.estimator.training_.reference
+    if reference is None or reference.class_sizes is None:
+        return
+    then, now = (
+        reference.class_sizes / reference.n_samples,
+        np.bincount(truth, minlength=len(reference.class_sizes)) / len(truth),
+    )
+    if abs(now - then)[code := int((now - then).argmax())] > _OTHER_MIX:
+        yield Caution(
+            "class mix",
+            f"--adapt assumes a similar mix of classes, but {pipeline.outcomes[code]!r} is {now[code]:.0%} "
+            f"of this cohort and was {then[code]:.0%} in training. It has then removed part of the "
+            "difference between the classes. Rely on the ROC area, not on the predictions.",
+        )
+
+
+def _scores(uncertainty: Uncertainty, calls: Calls, truth: Indices, names: Sequence[str]) -> Json:
+    counts = uncertainty.counts
+    present = counts.sum(axis=1) > 0
+    both = np.concatenate([counts[None], uncertainty.matrices])
+    recalls = (np.diagonal(both, 0, 1, 2)[:, present] / counts.sum(axis=1)[present]).mean(axis=1)
+    mcc = from_confusion(counts)["mcc"].item() if present.sum() > 1 else np.nan
+    area = (
+        around(np.nan, recalls)
+        if calls.scores is None
+        else uncertainty.area(class_areas(calls.scores, truth))
+    )
+    return {
+        **limits("mcc", around(mcc, uncertainty.metrics["mcc"])),
+        **limits("auc", area),
+        **limits("balanced_accuracy", around(recalls[0], recalls[1:])),
+        "classes": per_class(uncertainty, names)
+        .join(predictive_values(uncertainty, len(names)))
+        .to_dict("records"),
+        "confusion": counts[: len(names)].astype(int).tolist(),
+    }
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_nan(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_nan, value))
+    return None if pd.isna(value) else value
 
 
 def _codes(pipeline: FittedPipeline, ids: Sequence[str], classes: Sequence[str], notes: list[str]) -> Indices:
@@ -172,43 +277,10 @@ def _codes(pipeline: FittedPipeline, ids: Sequence[str], classes: Sequence[str],
         )
     if strange:
         notes.append(
-            f"{WARNING}{counted(int(((codes < 0) & ~blank).sum()), 'sample')} of {some(strange)} had to be "
-            f"left out of the scores, as the pipeline knows only {some(pipeline.classes, 20)}."
+            Caution(
+                "unknown values",
+                f"{counted(int(((codes < 0) & ~blank).sum()), 'sample')} of {some(strange)} had to be "
+                f"left out of the scores, as the pipeline knows only {some(pipeline.classes, 20)}.",
+            )
         )
     return codes
-
-
-def write_validation(found: Validation, pipeline: FittedPipeline, cohort: str, out: Path) -> None:
-    (out / "validation.json").write_text(to_json(found.summary, indent=2) + "\n", encoding="utf-8")
-    blocks: list[Block] = [
-        Chart("confusion", charts.confusion(found.uncertainty.counts, found.names), "Confusion matrix."),
-        Table("confusion", confusion_table(found.uncertainty, found.names), "The same counts.", folded=True),
-        Table(
-            "per_class",
-            per_class(found.uncertainty, pipeline.outcomes),
-            "Errors for each class, with 95% intervals.",
-            headers=CLASS_HEADERS,
-        ),
-    ]
-    if found.summary["auc"] is not None and found.scores is not None:
-        blocks.insert(
-            0, Chart("roc", charts.roc(found.scores[None], found.truth, pipeline.outcomes), "ROC curve.")
-        )
-    trained_on = pipeline.reading.file or pipeline.table
-    method = Text(
-        f"The pipeline {pipeline.configuration} was fitted and calibrated on {trained_on}, and applied "
-        "unchanged. The intervals take the new samples to be independent of each other and of the training "
-        "samples. They come from a Dirichlet posterior of the confusion matrix, and for the ROC area from "
-        "Newcombe's (2006) score interval."
-    )
-    page = Page(
-        f"How well does the pipeline do on {cohort}?",
-        found.answer,
-        [
-            Section("Scores", blocks),
-            Section("Method", [method]),
-            Section("What was read", list(map(Text, found.notes))),
-        ],
-    )
-    settings = {"cohort": cohort, "trained on": trained_on, "transform": pipeline.fitting.transform}
-    write_page(page, out, {"command": "predict", "settings": settings, "versions": python_versions()})

@@ -7,26 +7,30 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from widebench.comparison import signature
+from widebench.comparison import model_table, signature
 from widebench.comparison.answer import answer
+from widebench.comparison.arrays import as_table
 from widebench.comparison.chosen_features import frequencies
 from widebench.comparison.estimator import PipelineClassifier
 from widebench.comparison.grid import FAVOURITE, Sizes
 from widebench.comparison.leaderboard import Ranking, rank
+from widebench.comparison.notebook import as_html
 from widebench.comparison.pipeline import FittedPipeline
 from widebench.comparison.report import Findings, compare_page
 from widebench.comparison.running import LABEL, Plan, run_compare
 from widebench.comparison.survey import Survey
 from widebench.data.microarrays import microarray
-from widebench.data.readers import Table, TableSource, read_table
-from widebench.data.readers.names import make_unique
-from widebench.data.readers.table import WARNING
-from widebench.errors import InputError
+from widebench.data.readers import Table, read_table
+from widebench.data.readers.notes import Caution, cautions, remarks, restored_notes
+from widebench.data.readers.roles import Names
 from widebench.evaluation.catalogue import Methods
+from widebench.evaluation.tables import Labels, Sources, listed, read_tables, table_sources
 from widebench.names import choose
 from widebench.report.page import Page, write_csv, write_page
 from widebench.runner.grid import cells
@@ -36,8 +40,6 @@ from widebench.runner.store import to_json
 from widebench.runner.unit import Json
 
 EXAMPLES = ("colon", "srbct", "lung")
-
-LabelSource: TypeAlias = TableSource | pd.Series
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +63,9 @@ class CompareResult:
     pipelines : list of FittedPipeline
         The best pipeline, fitted on all samples of each table.
     notes : list of str
-        What was read, and what was left out, merged or renamed.
+        What was read, and what was left out, merged or renamed. `warnings` are among them.
+    model : DataFrame
+        A linear winner's weights; as ``model.csv``. Empty for any other.
     """
 
     leaderboard: pd.DataFrame
@@ -72,6 +76,12 @@ class CompareResult:
     signature: pd.DataFrame
     out_of_fold: pd.DataFrame
     per_class: pd.DataFrame
+    model: pd.DataFrame
+
+    @property
+    def warnings(self) -> list[Caution]:
+        """The notes that put the answer in doubt. Each is a string with a ``kind`` and a ``message``."""
+        return cautions(self.notes)
 
     @property
     def estimator(self) -> PipelineClassifier:
@@ -79,16 +89,24 @@ class CompareResult:
         return self.pipelines[0].estimator
 
     def __repr__(self) -> str:
-        told = (note for note in self.notes if not note.startswith(WARNING))
-        return "\n".join([*told, *answer(self.summary, self.notes)])
+        return "\n".join([*remarks(self.notes), *answer(self.summary, self.notes)])
+
+    def _repr_html_(self) -> str:
+        tables = {
+            "The leading pipelines, before correction": self.leaderboard.head(8).drop(
+                columns=["p_equivalent", "p_worse"]
+            ),
+            "The final model's heaviest features": self.signature.head(10)[signature.COLUMNS[:4]],
+        }
+        return as_html(answer(self.summary, self.notes), tables)
 
 
 def compare(
-    data: TableSource | Sequence[TableSource],
-    target: str | None = None,
+    data: Sources | np.ndarray,
+    target: str | ArrayLike | None = None,
     *,
-    labels: LabelSource | Sequence[LabelSource] | None = None,
-    groups: str | None = None,
+    labels: Labels = None,
+    groups: Names | ArrayLike = None,
     positive: str | None = None,
     reducers: Methods = None,
     resamplers: Methods = None,
@@ -104,6 +122,11 @@ def compare(
     classes: str | Sequence[str] | None = None,
     transform: str = Plan.transform,
     sizes: Sizes = None,
+    id: str | None = None,
+    exclude: Names = None,
+    covariates: Names = None,
+    impute: str = Plan.impute,
+    long: Names = None,
 ) -> CompareResult:
     """Cross-validate a grid of pipelines, and estimate how well the best will do on new samples.
 
@@ -112,14 +135,24 @@ def compare(
 
     Parameters
     ----------
-    data : DataFrame or path, or a list of them
+    data : DataFrame, array or path, or a list of them
         Several tables are ranked together.
-    target : str, optional
-        The column of classes, in `data` or else in `labels`.
+    target : str or array, optional
+        The column of classes, in `data` or else in `labels`; or the classes, as in ``compare(X, y)``.
     labels : DataFrame, Series or path, or one per table, optional
         Classes to join by sample id.
-    groups : str, optional
-        The column whose equal values stay in one fold.
+    groups : str, list of str or array, optional
+        The columns whose equal values stay in one fold; or each sample's group.
+    id : str, optional
+        The column that names the rows.
+    exclude : str or list of str, optional
+        Columns to leave out. ``*`` stands for any text.
+    covariates : str or list of str, optional
+        Columns of numbers or text that skip the transform and the reducer, and stay in the model.
+    impute : {"median", "low"}
+        What fills a missing cell. ``low`` is for values that were too small to be measured.
+    long : str or list of str, optional
+        The columns of sample, feature and value, of a table with a row for each measurement.
     positive : str, optional
         A class to set against the rest. By default the smaller of two is positive, and more are one task.
     classes : str or list of str, optional
@@ -158,9 +191,22 @@ def compare(
     >>> result.pipelines[0].predict(pd.DataFrame({"TP53": [2.2]}))["prediction"].tolist()
     ['b']
     """
-    tables = read_tables(_listed(data), target, _listed(labels), groups)
+    given = as_table(data, target, groups)
+    tables = read_tables(
+        given.data,
+        labels,
+        target=given.target,
+        groups=given.groups,
+        id=id or given.id,
+        covariates=covariates,
+        exclude=exclude,
+        long=long,
+        classes=classes,
+    )
     if out is not None:
-        protect_inputs([*_listed(data), *_listed(labels)], Path(out), table_names("compare"))
+        protect_inputs(
+            [*table_sources(given.data, labels), *listed(labels)], Path(out), table_names("compare")
+        )
     plan = Plan(
         positive,
         reducers,
@@ -171,9 +217,9 @@ def compare(
         width,
         seed,
         engine,
-        classes,
         transform,
         sizes,
+        impute,
     )
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
         pipelines, ranking, _ = run_compare(
@@ -185,6 +231,8 @@ def compare(
             warn=_warn,
         )
         stored = read_run(Path(folder))
+    if given.columns:
+        pipelines[0].estimator.accepting(given.columns)
     found = _analyse(stored, ranking)
     return CompareResult(
         ranking.leaderboard,
@@ -195,31 +243,16 @@ def compare(
         found.signature,
         ranking.out_of_fold,
         ranking.per_class,
+        found.model,
     )
 
 
-def read_tables(
-    sources: Sequence[TableSource], target: str | None, labels: Sequence[LabelSource], groups: str | None
-) -> list[Table]:
-    """The tables under distinct names. ``labels`` has no source, one for all the tables, or one for each."""
-    if not sources:
-        raise InputError("Name a FILE to compare on, or try --example colon.")
-    if len(labels) not in (0, 1, len(sources)):
-        raise InputError(f"Give --labels once, or once for each of the {len(sources)} files.")
-    tables = [
-        read_table(source, target=target, labels=labels[i % len(labels)] if labels else None, groups=groups)
-        for i, source in enumerate(sources)
-    ]
-    names = make_unique([table.name for table in tables])
-    return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
-
-
-def example_table(name: str) -> Table:
+def example_table(name: str, **options: Any) -> Table:
     """One of the microarray sets that ship in the package."""
     (name,) = choose([name], EXAMPLES, "example")
     X, labels, feature_names = microarray(name)
     frame = pd.DataFrame(X, columns=feature_names or [f"feature_{j + 1}" for j in range(X.shape[1])])
-    return replace(read_table(frame.assign(**{"class": labels}), target="class"), name=name)
+    return replace(read_table(frame.assign(**{"class": labels}), target="class", **options), name=name)
 
 
 def publish(stored: StoredRun, out: Path, ranking: Ranking | None = None) -> Page:
@@ -237,17 +270,19 @@ def publish(stored: StoredRun, out: Path, ranking: Ranking | None = None) -> Pag
 
 def _analyse(stored: StoredRun, ranking: Ranking | None) -> Findings:
     done, tasks = cells(stored.records(LABEL)), [Survey(**task) for task in stored.saved("tasks")]
-    ranking = ranking or rank(
-        done, tasks, stored.settings["seed"], FAVOURITE if stored.settings.get("favourite") else None
+    notes, favourite = (
+        restored_notes(stored.saved("notes")),
+        FAVOURITE if stored.settings.get("favourite") else None,
     )
+    ranking = ranking or rank(done, tasks, stored.settings["seed"], favourite, notes)
     features = frequencies(done, {task.name: dict(task.chosen) for task in tasks}, ranking.best)
     used = pd.DataFrame(stored.saved("signature"), columns=signature.COLUMNS)
-    return Findings(stored.info, stored.saved("notes"), done, ranking, features, used)
+    model = pd.DataFrame(stored.saved("model"), columns=model_table.COLUMNS)
+    model = model.astype(dict.fromkeys(["fill", "weight", "offset", "share"], float))
+    return Findings(
+        stored.info, notes, done, ranking, features, used, model, stored.saved("model") is not None
+    )
 
 
 def _warn(line: str) -> None:
     warnings.warn(line, stacklevel=4)
-
-
-def _listed(given: LabelSource | Sequence[LabelSource] | None) -> list:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]

@@ -1,14 +1,17 @@
 """One classification problem."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from widebench.errors import InputError
+
+Role = Literal["id", "class", "group", "covariate", "excluded"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,10 @@ class Task:
     feature_names : sequence of str, optional
     groups : ndarray of shape (n_samples,), optional
         Samples with equal values stay in one fold.
+    covariates : ndarray of shape (n_samples, n_covariates), optional
+        Columns that pass by the transform and the reducers, and reach the classifier beside the features.
+    roles : dict
+        What each column of the user's files was taken for, other than the features.
     """
 
     name: str
@@ -32,6 +39,8 @@ class Task:
     y: NDArray[np.int64]
     feature_names: Sequence[str] | None = None
     groups: NDArray | None = None
+    covariates: NDArray[np.float64] | None = None
+    roles: Mapping[str, Role] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", np.ascontiguousarray(self.X, dtype=np.float64))
@@ -42,6 +51,14 @@ class Task:
             row, column = np.argwhere(np.isinf(self.X))[0]
             feature = column + 1 if self.feature_names is None else self.feature_names[column]
             raise InputError(f"{self.name}: sample {row + 1} has an infinite value in feature {feature}.")
+
+    @property
+    def n_covariates(self) -> int:
+        return 0 if self.covariates is None else self.covariates.shape[1]
+
+    def rows(self, rows: NDArray[np.intp] | slice = slice(None)) -> NDArray[np.float64]:
+        """What a pipeline is given: the features, then the covariates."""
+        return self.X[rows] if self.covariates is None else np.hstack([self.X[rows], self.covariates[rows]])
 
     @cached_property
     def group_codes(self) -> NDArray[np.int64] | None:
@@ -55,9 +72,9 @@ class Task:
     def digest(self) -> str:
         """A hash of everything here that can change a result."""
         content = hashlib.sha256(repr(self.X.shape).encode())
-        for part in (self.X, self.y, self.group_codes):
+        for part in (self.X, self.y, self.group_codes, self.covariates):
             if part is not None:
-                content.update(part.data)
+                content.update(np.ascontiguousarray(part).data)
         return content.hexdigest()
 
     def first_columns(self, count: int | None) -> "Task":

@@ -130,7 +130,7 @@ def select(
     (best,) = _winners(observed, tasks, favourite)
     order = np.array(sorted(_best_first(observed)[0], key=lambda number: number != best))
 
-    counts = [_draw(task, seed, draws) for task in tasks]
+    counts = [draw(task, seed, draws) for task in tasks]
     in_bag = np.stack([task.weighted_mcc(drawn) for task, drawn in zip(tasks, counts, strict=True)], axis=1)
     winners = _winners(in_bag, tasks, favourite)
     per_task, plausible = zip(
@@ -157,7 +157,7 @@ def select(
     )
 
 
-def _draw(task: OutOfFold, seed: int, draws: int) -> Floats:
+def draw(task: OutOfFold, seed: int, draws: int) -> Floats:
     """How often each draw holds each sample."""
     n_units = int(task.units.max()) + 1
     generator = np.random.default_rng([seed % 2**64, task.table])

@@ -14,18 +14,28 @@ from scipy.sparse import issparse
 from widebench import r
 from widebench.errors import FewerColumnsWarning, InputError, NoiseWarning, StepError
 from widebench.evaluation.prediction import Prediction
-from widebench.evaluation.steps import Step
+from widebench.evaluation.steps import STANDARDISE, Step
 from widebench.methods import Setup
 from widebench.numerics.arrays import Floats, Indices
+
+_LEAST_COVARIATE_VARIANCE = 4.0
 
 
 @dataclass(frozen=True)
 class Fold:
-    """A fold's matrices between two steps. It holds no test label, so no step can see one."""
+    """A fold's matrices between two steps. It holds no test label, so no step can see one.
+
+    Any covariates are the last columns.
+    """
 
     X_train: NDArray[np.float64]
     y_train: NDArray[np.int64]
     X_test: NDArray[np.float64]
+    n_covariates: int = 0
+
+    @property
+    def n_features(self) -> int:
+        return self.X_train.shape[1] - self.n_covariates
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,8 @@ class FittedStep:
         CPU time.
     error : str
         Why the method could not handle this fold, if so. ``may_pass`` if it might on another try.
+    covariate_weight : float
+        For a classifier: what its standardised covariates were multiplied by.
     """
 
     step: Step
@@ -55,16 +67,39 @@ class FittedStep:
     r_warnings: tuple[str, ...] = ()
     error: str = ""
     may_pass: bool = False
+    covariate_weight: float = 1.0
 
 
 def fit_step(step: Step, setup: Setup, data: Fold, n_classes: int, with_scores: bool = False) -> FittedStep:
     """Raises whatever the step raises."""
+    if not data.n_covariates:
+        return _fit_step(step, setup, data, n_classes, with_scores)
+    cut = data.n_features
+    (train, train_beside), (test, test_beside) = (np.hsplit(X, [cut]) for X in (data.X_train, data.X_test))
+    if step.kind == "classifier":
+        # Together they vary as much as all the features, so that no penalty and no distance drowns them.
+        weight = float(np.sqrt(max(train.var(axis=0).sum() / data.n_covariates, _LEAST_COVARIATE_VARIANCE)))
+        train, test = np.hstack([train, weight * train_beside]), np.hstack([test, weight * test_beside])
+        fitted = _fit_step(step, setup, replace(data, X_train=train, X_test=test), n_classes, with_scores)
+        return replace(fitted, covariate_weight=weight)
+    if step.kind == "resampler" or step.place == STANDARDISE.place:
+        fitted = _fit_step(step, setup, data, n_classes, with_scores)
+        return replace(fitted, output=replace(fitted.output, n_covariates=data.n_covariates))
+    fitted = _fit_step(step, setup, Fold(train.copy(), data.y_train, test.copy()), n_classes, with_scores)
+    train, test = (
+        np.hstack([fitted.output.X_train, train_beside]),
+        np.hstack([fitted.output.X_test, test_beside]),
+    )
+    return replace(fitted, output=replace(data, X_train=train, X_test=test))
+
+
+def _fit_step(step: Step, setup: Setup, data: Fold, n_classes: int, with_scores: bool) -> FittedStep:
     clock = r.seconds_used if step.in_r else time.process_time
     started, estimator = clock(), step.make(setup)
     # A user's step gets copies, as other pipelines share its input.
     given = Fold(data.X_train.copy(), data.y_train.copy(), data.X_test.copy()) if step.own else data
     fitted = FittedStep(step, estimator, data)
-    with _global_seed(setup.seed) if step.own else nullcontext(), warnings.catch_warnings():
+    with global_seed(setup.seed) if step.own else nullcontext(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NoiseWarning)  # the report names these methods once
         if not step.own:  # its width is a limit that the run sets
             warnings.simplefilter("ignore", FewerColumnsWarning)
@@ -81,7 +116,7 @@ def fit_step(step: Step, setup: Setup, data: Fold, n_classes: int, with_scores: 
 
 
 @contextmanager
-def _global_seed(seed: int) -> Iterator[None]:
+def global_seed(seed: int) -> Iterator[None]:
     """Code that draws from NumPy's global generator repeats too, whichever worker runs it."""
     outer = np.random.get_state()
     np.random.seed(seed)
@@ -142,3 +177,6 @@ def _kept_columns(transformer: Any, data: Fold, output: Fold) -> Indices | None:
         if usable and np.array_equal(data.X_test[:, columns], output.X_test):
             return columns
     return None
+
+
+_global_seed = global_seed  # until studies/swarm/design.py imports the new name

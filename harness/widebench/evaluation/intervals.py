@@ -66,6 +66,18 @@ class Uncertainty:
             sensitivity, specificity = found / inside, 1 - alarms / outside
         return around(sensitivity[0], sensitivity[1:]), around(specificity[0], specificity[1:])
 
+    def predictive_values(self, code: int) -> tuple[Interval, Interval]:
+        """The shares of right calls for a class and against it; NaN where there is no such call."""
+        both = np.concatenate([self.counts[None], self.matrices])
+        called, found = both[:, :, code].sum(axis=1), both[:, code, code]
+        others, missed = both.sum(axis=(1, 2)) - called, both[:, code].sum(axis=1) - found
+        with np.errstate(invalid="ignore", divide="ignore"):
+            positive, negative = found / called, 1 - missed / others
+        unknown = Interval(np.nan, np.nan, np.nan)
+        return tuple(
+            unknown if np.isnan(each[0]) else around(each[0], each[1:]) for each in (positive, negative)
+        )  # type: ignore[return-value]
+
     def area(self, areas: Floats) -> Interval:
         """The mean ROC area of the judged classes, between the means of their limits."""
         sizes = self.counts.sum(axis=1) * self.worth
@@ -83,7 +95,7 @@ def worth_in_groups(wrong: Floats, truth: Indices, units: Indices) -> Floats:
     This is the inverse of Kish's design effect. With few errors to judge by, a group counts as one sample.
     """
     worth = np.ones(truth.max() + 1)
-    for code in range(len(worth)):
+    for code in np.unique(truth):
         _, group, sizes = np.unique(units[truth == code], return_inverse=True, return_counts=True)
         spread = wrong[truth == code] - wrong[truth == code].mean()
         typical = sizes @ sizes / sizes.sum()

@@ -8,6 +8,7 @@ from widebench.numerics.arrays import Floats, Indices
 
 SHUFFLES = 999
 CALL_SHUFFLES = 9_999
+_LIGHT_PENALTY = 0.05  # of the mean sum of squares along a principal axis
 _CELLS_AT_ONCE = 2**20
 _ROUNDING = 1e-3  # of a standardised statistic in single precision; a tie must count against the claim
 
@@ -46,12 +47,15 @@ def principal_axes(rows: Floats) -> PrincipalAxes:
     return PrincipalAxes(vectors if wide else rows @ vectors / np.sqrt(squares), squares)
 
 
-def p_association(rows: Floats, axes: PrincipalAxes, truth: Indices, units: Indices, seed: int) -> float:
-    """An exact test of whether the classes differ in the standardised ``rows`` at all.
+def p_association(
+    rows: Floats, axes: PrincipalAxes, truth: Indices, units: Indices, seed: int, beside: Floats | None = None
+) -> float:
+    """An exact test of whether the classes differ at all, in the standardised ``rows`` or ``beside`` them.
 
-    Four statistics suit four kinds of signal: the sum of the features' squared correlations with the classes
-    (in many features), the sum of their squares (in some), the largest (in one), and the fit of a ridge
-    regression (in directions of small variance). Each is standardised over the shuffles; the largest counts.
+    Five statistics suit five kinds of signal: the sum of the features' squared correlations with the classes
+    (in many features), the sum of their squares (in some), the largest (in one), the fit of a ridge
+    regression (in directions of small variance), and its leave-one-out error (behind a stronger factor, such
+    as the cell type). Each gives a p-value, and the least of those is compared over the shuffles.
     """
     classes = shuffled_classes(truth, units, SHUFFLES, seed)
     contrasts = _contrasts(classes)
@@ -66,10 +70,36 @@ def p_association(rows: Floats, axes: PrincipalAxes, truth: Indices, units: Indi
         fourth += np.vecdot(explained, explained)
         largest = np.maximum(largest, explained.max(axis=1))
     shrinkage = axes.squares / (axes.squares + axes.squares.sum() / len(rows))
-    statistics = np.array([on_axes @ axes.squares, fourth, largest, on_axes @ shrinkage])
-    spreads = statistics.std(axis=1, keepdims=True) + 1e-3 * statistics.mean(axis=1, keepdims=True) + 1e-300
-    combined = ((statistics - statistics.mean(axis=1, keepdims=True)) / spreads).max(axis=0)
-    return float(np.mean(combined >= combined[0] - _ROUNDING))
+    statistics = [on_axes @ axes.squares, fourth, largest, on_axes @ shrinkage]
+    statistics.append(-_left_out_error(axes, contrasts))
+    if beside is not None:
+        statistics.append(np.square([each @ beside for each in contrasts]).sum(axis=(0, 2)))
+    return _p_of_the_least(np.array(statistics))
+
+
+def _left_out_error(axes: PrincipalAxes, contrasts: list[np.ndarray]) -> Floats:
+    """Of a ridge regression with an intercept, for each shuffle."""
+    n_samples = len(axes.directions)
+    shrinkage = axes.squares / (axes.squares + _LIGHT_PENALTY * axes.squares.sum() / n_samples)
+    unexplained = 1 - 1 / n_samples - axes.directions**2 @ shrinkage
+    errors = (
+        (each - each.mean(axis=1, keepdims=True) - (each @ axes.directions * shrinkage) @ axes.directions.T)
+        / unexplained
+        for each in contrasts
+    )
+    return sum(np.vecdot(each, each) for each in errors)
+
+
+def _p_of_the_least(statistics: Floats) -> float:
+    """A row for each statistic, and a column for each labelling, the real one first.
+
+    Labellings whose best ranks are equal are ordered by their largest standardised statistic.
+    """
+    means = statistics.mean(axis=1, keepdims=True)
+    scores = (statistics - means) / (statistics.std(axis=1, keepdims=True) + 1e-3 * np.abs(means) + 1e-300)
+    ranks = np.min([len(each) - np.searchsorted(np.sort(each), each - _ROUNDING) for each in scores], axis=0)
+    tops = scores.max(axis=0)
+    return float(np.mean((ranks < ranks[0]) | ((ranks == ranks[0]) & (tops >= tops[0] - _ROUNDING))))
 
 
 def _contrasts(classes: np.ndarray) -> list[np.ndarray]:

@@ -15,12 +15,21 @@ def judged_classes(n_classes: int) -> range:
 
 def ordered_pairs(scores: Floats, members: Mask, weights: Floats) -> Floats:
     """Over all rows of sample ``weights``: the pairs in the right order (a tie is half), and all pairs."""
+    return _pairs(scores, members, weights).sum(axis=1)
+
+
+def weighted_areas(scores: Floats, members: Mask, weights: Floats) -> Floats:
+    """The area for each row of sample ``weights``."""
+    return np.divide(*_pairs(scores, members, weights))
+
+
+def _pairs(scores: Floats, members: Mask, weights: Floats) -> Floats:
     order = np.argsort(scores, kind="stable")
     starts = np.flatnonzero(np.append(True, scores[order][1:] != scores[order][:-1]))
     ordered = weights.take(order, axis=1)
     inside, outside = (np.add.reduceat(ordered * side[order], starts, axis=1) for side in (members, ~members))
-    right = np.vdot(inside, outside.cumsum(axis=1) - outside / 2)
-    return np.array([right, inside.sum(axis=1) @ outside.sum(axis=1)])
+    right = np.vecdot(inside, outside.cumsum(axis=1) - outside / 2)
+    return np.array([right, inside.sum(axis=1) * outside.sum(axis=1)])
 
 
 def class_areas(scores: Floats, truth: Indices) -> Floats:

@@ -99,17 +99,19 @@ class Stages:
 
     def _rows(self) -> Fold:
         train, test = self.split.train, self.split.test
-        return Fold(self.task.X[train], self.task.y[train], self.task.X[test])
+        return Fold(self.task.rows(train), self.task.y[train], self.task.rows(test), self.task.n_covariates)
 
     def _fit_step(self, step: Step, data: Fold, before: Any = None, with_scores: bool = False) -> FittedStep:
         setup = replace(self._setup(step.place, data), previous=before)
         if step.keep:
-            setup = replace(setup, width=features_kept(step.keep, *data.X_train.shape))
+            setup = replace(setup, width=features_kept(step.keep, setup.n_rows, setup.n_features))
         return fit_step(step, setup, data, int(self.task.y.max()) + 1, with_scores)
 
     def _setup(self, place: str, data: Fold) -> Setup:
-        n_rows, n_features = data.X_train.shape
-        return Setup(n_rows, n_features, self.protocol.width, self.protocol.variant, self.seed(place))
+        shape, protocol = (len(data.X_train), data.n_features), self.protocol
+        return Setup(
+            *shape, protocol.width, protocol.variant, self.seed(place), n_covariates=data.n_covariates
+        )
 
     def seed(self, stage: str) -> int:
         """The seed of a place, which is named as the field of ``Configuration``."""

@@ -104,7 +104,7 @@ def _selected(reducers: Sequence[FittedStep]) -> np.ndarray | None:
 
 def _heaviest(last: FittedStep) -> Json:
     weights = linear_weights(last.estimator)
-    return {} if weights is None else {"heaviest": heaviest(weights)}
+    return {} if weights is None else {"heaviest": heaviest(weights[:, : last.output.n_features])}
 
 
 def _cell(last: FittedStep) -> Json:

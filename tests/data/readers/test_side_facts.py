@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from widebench.data.readers import read_samples, read_table
-from widebench.data.readers.labelled import read_classes
+from widebench.data.readers.labelled import read_known
+from widebench.data.readers.roles import Roles
 from widebench.errors import InputError
 
 IDS = [f"S{i}" for i in range(6)]
@@ -45,4 +46,5 @@ def test_an_unused_feature_may_hold_anything():
 
 
 def test_the_classes_of_a_cohort_of_one_class_are_read():
-    assert read_classes(VALUES.assign(y="a"), "y", None) == (IDS, ["a"] * 6, None)
+    known = read_known(VALUES.assign(y="a"), None, Roles("y"))
+    assert (known.ids, known.classes) == (IDS, ["a"] * 6)

@@ -1,24 +1,24 @@
 """Telling measurements from ids and descriptions."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from widebench.data.readers.limits import MAX_VALUE
-from widebench.data.readers.names import is_blank, key, some
+from widebench.data.readers.names import key, some
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.sheet import Sheet
-from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
 
 _ROW_NUMBER = re.compile(r"|unnamed: ?\d+.*|index|level_\d|row ?(number|names?)?|\.\.\.\d|#", re.I)
 _ROW_NAMES_READ_BY_R = re.compile(r"X(\.\d)?|V1")  # what read.csv and fread call a nameless first column
+_WHO = "patient|subject|participant|donor|individual|animal|mouse"
+_NUMBERED = r"s?[ _.-]?(id|name|no\.?|nr|number|code|#)?"
 _SAMPLE_ID = re.compile(
-    r"(sample|patient|subject|participant|donor|specimen|individual|animal|mouse|record|instance)s?"
-    r"[ _.-]?(id|name|no\.?|nr|number|code|#)?|(.*[ _.-])?(id|identifier|name)|barcode|accession|mrn",
+    rf"(sample|specimen|record|instance|{_WHO}){_NUMBERED}"
+    r"|(.*[ _.-])?(id|identifier|name)|barcode|accession|mrn",
     re.I,
 )
 _GENE_ANNOTATION = re.compile(
@@ -30,7 +30,7 @@ _GENE_ANNOTATION = re.compile(
 _NOT_A_NAME = re.compile(r"description|title|length|^(chr|chrom|chromosome|start|end|strand)$", re.I)
 _TELLING = re.compile(r"description|title|symbol|name", re.I)
 _FLAG = re.compile(
-    r"(\w+[.:] ?)?(is|potential)?[ _.]?(reverse|contaminant|only.identified.by.site)"
+    r"(\w+[.:] ?)?(is|potential)?[ _.]?(reversed?|contaminants?|only.identified.by.site)"
     r"|.*decoy(.?(peptide|hit))?",
     re.I,
 )
@@ -47,28 +47,35 @@ def sample_id_columns(sheet: Sheet, reserved: Collection[int | None] = ()) -> li
     if not turned and "V2" not in sheet.names[:4]:
         renamed = (j for j, name in enumerate(sheet.names[:4]) if _ROW_NAMES_READ_BY_R.fullmatch(name))
         found.update(j for j in renamed if could_be_ids(sheet, j))
+    found.update(sheet.index_columns, [] if sheet.id_column is None else [sheet.id_column])
     words = np.flatnonzero(sheet.wordy())[:20]  # ids stand among the first; all the rest may be genotypes
     found.update(int(j) for j in words if len(set(sheet.column(j))) == len(sheet))
-    if not turned and len(sheet) >= _FEWEST_TO_TELL and not _has_fractions(sheet, 0):
+    if (
+        not turned
+        and sheet.id_column is None
+        and len(sheet) >= _FEWEST_TO_TELL
+        and not _has_fractions(sheet, 0)
+    ):
         if (np.diff(sheet.values[:, 0]) > 0).all():
             found.add(0)
         counting = np.flatnonzero(sheet.values[-1] - sheet.values[0] == len(sheet) - 1)
         found.update(int(j) for j in counting if (np.diff(sheet.values[:, j]) == 1).all())
 
-    def preference(j: int) -> tuple[bool, bool, bool, int]:
+    def preference(j: int) -> tuple[bool, bool, bool, bool, int]:
         repeats = len(set(sheet.column(j))) < len(sheet)
-        return repeats, is_row_number(sheet.names[j]) and _is_numeric(sheet, j), j not in named, j
+        return (
+            j != sheet.id_column,
+            repeats,
+            is_row_number(sheet.names[j]) and _is_numeric(sheet, j),
+            j not in named,
+            j,
+        )
 
     return sorted(found.difference(reserved), key=preference)
 
 
-def note_repeated_ids(heading: str, ids: list[str]) -> list[str]:
-    return [
-        f"{WARNING}{heading!r} repeats {name!r}. If such samples are related, name the column with --groups, "
-        "or the scores will be too good."
-        for name, count in Counter(name for name in ids if not is_blank(name)).most_common(1)
-        if 1 < count < len(ids)  # what all samples share is the study's id
-    ]
+def names_patients(heading: str) -> bool:
+    return bool(re.fullmatch(f"({_WHO}){_NUMBERED}", heading, re.I))
 
 
 def is_row_number(name: str) -> bool:
@@ -91,7 +98,8 @@ def description_columns(
         if key(name) not in known_samples
         and (
             wordy[j]
-            or j == names
+            or j in (names, sheet.id_column)
+            or j in sheet.index_columns
             or is_row_number(name)
             or _GENE_ANNOTATION.fullmatch(name)
             or _FLAG.fullmatch(name)
@@ -104,13 +112,17 @@ def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names
     wordy, descriptions = sheet.wordy(), description_columns(sheet, known_samples, names)
     if not descriptions and sheet.ids is None and key(sheet.names[0]) not in known_samples:
         descriptions = [0] if could_be_ids(sheet, 0) else []
+    names = sheet.id_column if names is None else names
     if names is None and sheet.ids is None:
         filled = [j for j in descriptions if not _is_empty(sheet, j) and not _FLAG.fullmatch(sheet.names[j])]
         last_resort = [
             (is_row_number(name) and not wordy[j]) or bool(_NOT_A_NAME.search(name))
             for j, name in enumerate(sheet.names)
         ]
-        names = min(filled, key=last_resort.__getitem__, default=None)
+        # A column that repeats most of its values, such as a subgroup, would pair the features by position.
+        names = min(
+            filled, key=lambda j: (2 * len(set(sheet.column(j))) <= len(sheet), last_resort[j]), default=None
+        )
     feature_names = sheet.column(names) if names is not None else sheet.ids or [""] * len(sheet)
 
     samples = [j for j in range(len(sheet.names)) if j not in descriptions]

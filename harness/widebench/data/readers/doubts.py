@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from hashlib import blake2b
 
 import numpy as np
 
 from widebench.data.readers.names import counted, some
-from widebench.data.readers.table import WARNING
+from widebench.data.readers.notes import Caution
 
-_NO_COINCIDENCE = 100  # features, in which two samples do not agree by chance
+_COINCIDENCE = 0.01  # the chance, at most, that unrelated samples pass for copies
+_COPIES_LOOKED_AT = 50
 _SERIAL_DATES = (36_526, 51_136)  # 2000 to 2040, in a spreadsheet's count of days
 _MONTH = "(jan|feb|mar|mär|mrz|apr|may|jun|jul|aug|sept?|oct|okt|nov|dec|dez)"
 _DATE = re.compile(
@@ -20,15 +20,14 @@ _DATE = re.compile(
 
 
 def doubts(
-    X: np.ndarray, classes: np.ndarray, names: list[str], sample_ids: list[str], grouped: bool
+    X: np.ndarray, classes: np.ndarray, names: list[str], sample_ids: list[str], groups: np.ndarray | None
 ) -> Iterator[str]:
     yield from _giveaways(X, classes, names)
     yield from _dates(X, names)
     yield from _names_made_dates(names)
     if X.shape[1] > 1 and (empty := [sample_ids[i] for i in np.flatnonzero(np.isnan(X).all(axis=1))]):
-        yield f"{WARNING}every value of the sample {some(empty)} is missing. Remove it."
-    if not grouped:
-        yield from _copies(X, sample_ids)
+        yield Caution("missing values", f"every value of the sample {some(empty)} is missing. Remove it.")
+    yield from copies(X, sample_ids, groups)
 
 
 def _giveaways(X: np.ndarray, classes: np.ndarray, names: list[str]) -> Iterator[str]:
@@ -38,9 +37,10 @@ def _giveaways(X: np.ndarray, classes: np.ndarray, names: list[str]) -> Iterator
     for row, code in zip(X, codes, strict=True):
         suspects = suspects[row[suspects] == X[first[code], suspects]]
     if len(suspects):
-        yield (
-            f"{WARNING}each class has a single value of {some(names[j] for j in suspects)}. If that is a "
-            "code for the class, remove it, or the scores will mean nothing."
+        yield Caution(
+            "giveaway",
+            f"each class has a single value of {some(names[j] for j in suspects)}. If that is a "
+            "code for the class, leave it out with --exclude, or the scores will mean nothing.",
         )
 
 
@@ -51,7 +51,7 @@ def _dates(X: np.ndarray, names: list[str]) -> Iterator[str]:
     if dates := [names[j] for j in inside if not np.nansum(X[:, j] % 1)]:
         yield (
             f"The values of {some(dates)} could be a spreadsheet's dates. They are used as features; "
-            "remove any that is a date."
+            "leave out any that is a date with --exclude."
         )
 
 
@@ -64,18 +64,29 @@ def _names_made_dates(names: list[str]) -> Iterator[str]:
         and (not found["serial"] or _SERIAL_DATES[0] <= int(name) <= _SERIAL_DATES[1])
     ]
     if dates and len({*dates, *filter(str.isdecimal, names)}) <= len(names) / 2:
-        yield (
-            f"{WARNING}{counted(len(dates), 'feature')} named like a date: {some(dates)}. A spreadsheet does "
-            "that to genes such as SEPT2 and MARCH1. Restore the names, or new tables will not match them."
+        yield Caution(
+            "reading",
+            f"{counted(len(dates), 'feature')} named like a date: {some(dates)}. A spreadsheet does "
+            "that to genes such as SEPT2 and MARCH1. Restore the names, or new tables will not match them.",
         )
 
 
-def _copies(X: np.ndarray, sample_ids: list[str]) -> Iterator[str]:
-    first: dict[bytes, int] = {}
-    for i, row in enumerate(X if X.shape[1] >= _NO_COINCIDENCE else ()):
-        if (original := first.setdefault(blake2b(row.tobytes()).digest(), i)) != i:
-            yield (
-                f"{WARNING}the samples {some([sample_ids[original], sample_ids[i]])} have the same values. "
-                "Remove copies, or tie them with --groups, or the scores will be too good."
+def copies(X: np.ndarray, sample_ids: list[str], groups: np.ndarray | None) -> Iterator[Caution]:
+    """Samples of different groups with the same values, where those values are too rare to meet by chance."""
+    rows_of: dict[int, list[int]] = {}
+    for i, row in enumerate(X):
+        rows_of.setdefault(hash(np.where(np.isnan(row), np.inf, row + 0.0).tobytes()), []).append(i)
+    same = [rows for rows in rows_of.values() if len(set(rows if groups is None else groups[rows])) > 1]
+    distinct = X[[rows[0] for rows in rows_of.values()]] if same else X
+    for rows in same[:_COPIES_LOOKED_AT]:
+        shares = (distinct == X[rows[0]]).mean(axis=0)[~np.isnan(X[rows[0]])]
+        # Features may go together, so only those count in which this sample's value is a rare one.
+        rare = shares[shares <= 0.5]
+        if np.log(rare).sum() + 2 * np.log(len(X)) < np.log(_COINCIDENCE):
+            more = f", and so do {counted(len(same) - 1, 'other set')} of samples" * (len(same) > 1)
+            yield Caution(
+                "related samples",
+                f"the samples {some(sample_ids[i] for i in rows)} have the same values{more}. Remove copies, "
+                "or tie them with --groups, or the scores will look better and surer than they are.",
             )
             return

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -19,7 +20,9 @@ from widebench.data.readers.files import open_file, read_text, split_lines
 from widebench.data.readers.frames import read_parquet, sheet_from_frame
 from widebench.data.readers.genomics import read_gct, read_series_matrix
 from widebench.data.readers.limits import check_stream
+from widebench.data.readers.long import widened
 from widebench.data.readers.matrices import read_h5ad, read_matlab
+from widebench.data.readers.names import keys
 from widebench.data.readers.reading import Wanted
 from widebench.data.readers.sheet import Sheet
 from widebench.data.readers.weka import read_arff
@@ -40,6 +43,16 @@ _DAMAGE = (  # what the parsers let out
 
 def read_sheet(source: TableSource, wanted: Wanted) -> Sheet:
     """Read any supported table."""
+    sheet = _read(source, replace(wanted, names={*wanted.names, *keys(wanted.long)}))
+    if wanted.long and (not wanted.may_be_wide or all(map(sheet.has, wanted.long))):
+        sheet = widened(sheet, wanted.long)
+    if wanted.id and sheet.has(wanted.id):
+        cells, sheet.id_column = sheet.lookup(wanted.id, "--id")
+        sheet.ids = cells if sheet.id_column is None else None
+    return sheet
+
+
+def _read(source: TableSource, wanted: Wanted) -> Sheet:
     if isinstance(source, pd.DataFrame):
         return sheet_from_frame("the DataFrame", source)
     if not isinstance(source, str | os.PathLike):

@@ -20,7 +20,7 @@ def sheet_from_frame(source: str, frame: pd.DataFrame) -> Sheet:
         raise InputError(f"{source} is empty.")
     if frame.columns.nlevels > 1:
         raise InputError(f"{source} has {frame.columns.nlevels} levels of column names. Keep one.")
-    ids = None
+    ids, n_columns = None, frame.shape[1]
     if any(name is not None for name in frame.index.names) or frame.index.nlevels > 1:
         frame = frame.reset_index(allow_duplicates=True)  # so that an option can name it
     elif frame.index.dtype.kind not in "iu":
@@ -44,7 +44,15 @@ def sheet_from_frame(source: str, frame: pd.DataFrame) -> Sheet:
             return as_text(frame.iloc[rows, int(columns)].to_numpy(dtype=object))
         return as_text(frame.iloc[[int(rows)], columns].to_numpy(dtype=object).ravel())
 
-    return Sheet(source, names, values, kinds, text, lambda i, j: f"row {i + 1}, column {names[j]!r}", ids)
+    sheet = Sheet(source, names, values, kinds, text, lambda i, j: f"row {i + 1}, column {names[j]!r}", ids)
+    sheet.index_columns = range(len(names) - n_columns)
+    sheet.declared = categorical_columns(frame)
+    return sheet
+
+
+def categorical_columns(frame: pd.DataFrame) -> set[str]:
+    """Their categories are declared, as are the levels of R's factors."""
+    return {tidy(str(name)) for name, kind in frame.dtypes.items() if isinstance(kind, pd.CategoricalDtype)}
 
 
 def read_parquet(source: str, stream: IO[bytes]) -> Sheet:

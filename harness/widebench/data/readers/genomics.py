@@ -7,8 +7,8 @@ from widebench.data.readers.delimited import split
 from widebench.data.readers.grid import sheet_from_rows
 from widebench.data.readers.limits import check_shape
 from widebench.data.readers.names import key, make_unique, some, tidy
+from widebench.data.readers.notes import Caution
 from widebench.data.readers.sheet import Sheet
-from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
 
 
@@ -102,8 +102,12 @@ def read_cls(source: str, lines: list[str], notes: list[str]) -> list[str]:
     notes.append(f"Read the labels of {source} as {', '.join(f'{c} = {meaning[c]}' for c in codes)}.")
     if [meaning[code] for code in codes] != classes[: len(codes)]:
         notes.append(
-            f"{WARNING}that is how GenePattern reads {source}. GSEA takes the first sample to be "
-            f"{classes[0]!r}, whatever its number. Check the classes, or write their names as the labels."
+            Caution(
+                "reading",
+                f"that is how GenePattern reads {source}. GSEA takes the first sample to be "
+                f"{classes[0]!r}, whatever its number. Check the classes, or write their names as the "
+                "labels.",
+            )
         )
     return [meaning[label] for label in labels]
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
@@ -12,18 +13,29 @@ import pandas as pd
 from widebench.data.readers.columns import (
     features_as_columns,
     measurements,
-    note_repeated_ids,
-    sample_id_columns,
 )
 from widebench.data.readers.doubts import doubts
 from widebench.data.readers.files import bare_name
 from widebench.data.readers.formats import TableSource, read_sheet
-from widebench.data.readers.join import MOST_FACTS, Joined, join_labels
+from widebench.data.readers.groups import grouping, repeated_ids
+from widebench.data.readers.join import Joined, join_labels
 from widebench.data.readers.limits import MIN_SPREAD
-from widebench.data.readers.names import counted, is_blank, key, keys, make_unique, matches, some
+from widebench.data.readers.long import refuse_if_long
+from widebench.data.readers.named_columns import NamedColumns, named_columns
+from widebench.data.readers.names import (
+    counted,
+    is_blank,
+    key,
+    keys,
+    make_unique,
+    matches,
+    one_spelling,
+    some,
+)
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.quantities import are_samples, learn_columns
 from widebench.data.readers.reading import Reading, Wanted, saying_what_was_dropped
+from widebench.data.readers.roles import Names, Roles
 from widebench.data.readers.sheet import Sheet
 from widebench.data.readers.table import Table
 from widebench.errors import InputError
@@ -43,7 +55,12 @@ def read_table(
     *,
     target: str | None = None,
     labels: TableSource | pd.Series | None = None,
-    groups: str | None = None,
+    groups: Names = None,
+    id: str | None = None,
+    covariates: Names = None,
+    exclude: Names = None,
+    long: Names = None,
+    classes: Names = None,
 ) -> Table:
     """Read samples and their classes from a file or a DataFrame.
 
@@ -56,8 +73,16 @@ def read_table(
         may have a default.
     labels : path, DataFrame or Series, optional
         Sample ids and their classes, or a CLS file.
-    groups : str, optional
-        The column that says which samples belong together, such as one patient's.
+    groups : str or list of str, optional
+        The columns that say which samples belong together, such as one patient's.
+    id : str, optional
+        The column that names the rows.
+    covariates, exclude : str or list of str, optional
+        Columns of either file that a model takes beside the features, and columns to leave out.
+    long : str or list of str, optional
+        The columns of sample, feature and value, of a table with a row for each measurement.
+    classes : str or list of str, optional
+        Keep the samples of these classes only.
 
     Examples
     --------
@@ -65,88 +90,124 @@ def read_table(
     >>> read_table(frame, target="class").feature_names
     ['TP53']
     """
-    target, groups = (None if name is None else str(name) for name in (target, groups))
-    if groups and key(groups) == key(target or ""):
-        raise InputError(f"--groups and --target both name {groups!r}.")
-    joined, target_column = _joined(source, target, labels, groups)
-    name = "table" if isinstance(source, pd.DataFrame) else bare_name(Path(source))
-    if not isinstance(source, pd.DataFrame):
-        joined.sheet.reading = replace(joined.sheet.reading, file=Path(source).name)
-    with saying_what_was_dropped(joined.sheet.notes):
-        return _table(name, joined, target_column, groups)
-
-
-def read_classes(
-    source: TableSource, target: str | None, labels: TableSource | pd.Series | None
-) -> tuple[list[str], list[str], str | None]:
-    """Each sample's id and class, which may be blank, and the worksheet in which `read_table` finds them."""
-    joined, target_column = _joined(source, None if target is None else str(target), labels, None)
-    return (
-        _ids(joined, sample_id_columns(joined.sheet, [target_column]))[0],
-        joined.labels,
-        joined.sheet.reading.part,
+    roles = Roles.of(target, id, groups, covariates, exclude, long)
+    joined, target_column = _joined(source, labels, roles)
+    if not roles.long and not roles.groups:
+        refuse_if_long(joined.sheet, joined.labels)
+    in_file = not isinstance(source, pd.DataFrame)
+    joined.sheet.reading = replace(
+        joined.sheet.reading,
+        file=Path(source).name if in_file else None,
+        target=joined.heading,
+        long=roles.long,
     )
+    with saying_what_was_dropped(joined.sheet.notes):
+        return _table(bare_name(Path(source)) if in_file else "table", joined, target_column, roles, classes)
+
+
+@dataclass(frozen=True)
+class Known:
+    """What is known of new samples. A class may be blank. ``part`` is the worksheet that they are in."""
+
+    ids: list[str]
+    classes: list[str]
+    part: str | None
+    columns: NamedColumns
+
+    def aligned(self, cells: list[str], wanted: list[str]) -> list[str]:
+        """A column's cells for the wanted samples: by id, or by position where a reading found no ids."""
+        row_numbers = [str(row + 1) for row in range(len(self.ids))]
+        if len(wanted) == len(self.ids) and (wanted == self.ids or row_numbers in (wanted, self.ids)):
+            return cells
+        by_id = dict(zip(map(key, self.ids), cells, strict=True))
+        return [by_id.get(key(name), "") for name in wanted]
+
+
+def read_known(
+    source: TableSource, labels: TableSource | pd.Series | None, roles: Roles, with_classes: bool = True
+) -> Known:
+    """The samples as `read_table` finds them, without their features."""
+    joined, target_column = _joined(source, labels, roles, with_classes)
+    columns = named_columns(joined, roles, target_column)
+    return Known(columns.ids, joined.labels, joined.sheet.reading.part, columns)
 
 
 def _joined(
-    source: TableSource, target: str | None, labels: TableSource | pd.Series | None, groups: str | None
+    source: TableSource, labels: TableSource | pd.Series | None, roles: Roles, with_classes: bool = True
 ) -> tuple[Joined, int | None]:
     return (
-        _own_labels(source, target) if labels is None else (join_labels(source, labels, target, groups), None)
+        _own_labels(source, roles)
+        if labels is None
+        else (join_labels(source, labels, roles, with_classes), None)
     )
 
 
-def _ids(joined: Joined, id_columns: list[int]) -> tuple[list[str], int | None]:
-    sheet = joined.sheet
-    id_column = joined.id_column if joined.id_column is not None else next(iter(id_columns), None)
-    if sheet.ids is not None and joined.id_column is None:
-        return sheet.ids, id_column
-    return [str(i + 1) for i in range(len(sheet))] if id_column is None else sheet.column(
-        id_column
-    ), id_column
-
-
-def _table(name: str, joined: Joined, target_column: int | None, groups: str | None) -> Table:
+def _table(name: str, joined: Joined, target_column: int | None, roles: Roles, kept: Names) -> Table:
     sheet, notes = joined.sheet, joined.sheet.notes
-    reserved = {target_column, joined.id_column}
-    if joined.heading:  # the data may hold the classes too, or a gene of the same name
-        copies = matches(joined.heading, sheet.names)
-        reserved.update(j for j in copies if len(set(sheet.column(j))) <= len(set(joined.labels)))
-    if groups:
-        reserved.add(sheet.find(groups))
-        joined.groups = joined.groups or sheet.lookup(groups, "--groups")[0]
-
-    id_columns = sample_id_columns(sheet, [target_column])
-    ids, id_column = _ids(joined, id_columns)
-    _note_ids(sheet, id_columns, suggest_groups=not groups)
-
-    rows, reading = _labelled_rows(joined, ids)
-    if id_column is not None:
-        reading = replace(reading, id_column=sheet.names[id_column])
+    columns = named_columns(joined, roles, target_column)
+    notes += columns.notes
+    rows, reading = _labelled_rows(joined, columns.ids, columns.excluded_rows)
     cells = [joined.labels[i] for i in rows]
-    classes = np.array(cells, dtype=str) if joined.declared else _one_spelling(cells, "class", notes)
+    classes = np.array(cells, dtype=str) if joined.declared else one_spelling(cells, "class", notes)
+    if kept is not None:
+        wanted = _of_classes(name, classes, kept, notes)
+        rows, classes = rows[wanted], classes[wanted]
     _check_classes(sheet.source, classes)
-    X, feature_names, descriptions = _features(sheet, rows, reserved.union(id_columns))
-    sample_ids = [ids[i] for i in rows]
-    notes += doubts(X, classes, feature_names, sample_ids, grouped=bool(groups))
-    grouping = None if joined.groups is None else _groups([joined.groups[i] for i in rows], sample_ids, notes)
-    texts = [int(j) for j in np.flatnonzero(sheet.wordy())[:MOST_FACTS] if j not in reserved]
-    facts = {
-        heading: [cells[i] for i in rows]
-        for heading, cells in (
-            {sheet.names[j]: sheet.column(j) for j in texts} | sheet.annotations | joined.facts
-        ).items()
-        if cells != joined.labels and cells != joined.groups
-    }
-    return Table(name, X, classes, feature_names, sample_ids, grouping, notes, reading, facts, descriptions)
+
+    def of_rows(named: dict[str, list[str]]) -> dict[str, list[str]]:
+        return {heading: [cells[i] for i in rows] for heading, cells in named.items()}
+
+    X, feature_names, descriptions = _features(sheet, rows, columns.reserved)
+    sample_ids = [columns.ids[i] for i in rows]
+    groups = grouping(of_rows(columns.groups), sample_ids, notes)
+    notes += [
+        *repeated_ids(of_rows(columns.other_ids), groups),
+        *doubts(X, classes, feature_names, sample_ids, groups),
+    ]
+    table = Table(
+        name,
+        X,
+        classes,
+        feature_names,
+        sample_ids,
+        groups,
+        notes,
+        replace(reading, id_column=columns.id_heading),
+        of_rows(columns.facts),
+        descriptions,
+        of_rows(columns.covariates),
+        columns.roles,
+    )
+    if table.covariates:
+        notes.append(f"Covariates, which stay in every model: {some(table.coding.columns, 12)}.")
+    return table
 
 
-def _labelled_rows(joined: Joined, ids: list[str]) -> tuple[np.ndarray, Reading]:
+def _of_classes(name: str, labels: np.ndarray, classes: str | Iterable[str], notes: list[str]) -> np.ndarray:
+    """Which samples are of the named classes."""
+    known, wanted, pending = list(dict.fromkeys(labels.tolist())), set(), ""
+    for part in classes.split(",") if isinstance(classes, str) else map(str, classes):
+        pending = f"{pending},{part}" if pending else part.strip()  # a class's name may hold a comma
+        if found := matches(pending, known):
+            wanted.add(known[found[0]])
+            pending = ""
+    if pending or len(wanted) < 2:
+        fault = f"{pending.split(',')[0]!r} is no class" if pending else "name at least two"
+        raise InputError(f"--classes: {fault}. The classes of {name} are {some(known, 20)}.")
+    kept = np.isin(labels, list(wanted))
+    if not kept.all():
+        others = some(each for each in known if each not in wanted)
+        notes.append(f"Left out {counted(int((~kept).sum()), 'sample')} of {others}.")
+    return kept
+
+
+def _labelled_rows(joined: Joined, ids: list[str], excluded: list[int]) -> tuple[np.ndarray, Reading]:
     sheet, reading = joined.sheet, joined.sheet.reading
     labelled = np.array(
         [cell not in ("", "?") if joined.declared else not is_blank(cell) for cell in joined.labels]
     )
     lacking = ~labelled
+    labelled[excluded] = lacking[excluded] = False
     if sheet.turned and labelled.any():
         reading = learn_columns(replace(reading, turned=True), list(compress(ids, labelled)), ids)
         if others := list(compress(ids, lacking & ~(samples := np.array(are_samples(reading, ids))))):
@@ -165,8 +226,11 @@ def _labelled_rows(joined: Joined, ids: list[str]) -> tuple[np.ndarray, Reading]
     return np.flatnonzero(labelled), reading
 
 
-def _own_labels(source: TableSource, target: str | None) -> tuple[Joined, int | None]:
-    sheet = read_sheet(source, Wanted("data with classes", keys([target])))
+def _own_labels(source: TableSource, roles: Roles) -> tuple[Joined, int | None]:
+    target = roles.target
+    sheet = read_sheet(source, Wanted("data with classes", keys([target]), **roles.layout))
+    if roles.id and not sheet.has(roles.id) and not matches(roles.id, roles.long):
+        sheet.lookup(roles.id, "--id")
     if target is None and (target := sheet.default_target) is not None:
         sheet.notes.append(f"Took the classes from {target!r}.")
     if target is None:
@@ -178,7 +242,7 @@ def _own_labels(source: TableSource, target: str | None) -> tuple[Joined, int | 
     advice = "" if sheet.samples_in_rows else " If another file holds the classes, name it with --labels."
     with saying_what_was_dropped(sheet.notes):
         labels, column = sheet.lookup(target, "--target", advice)
-    return Joined(sheet, labels, declared=key(target) in keys(sheet.declared)), column
+    return Joined(sheet, labels, heading=target, declared=key(target) in keys(sheet.declared)), column
 
 
 def _with_target_as_column(sheet: Sheet, target: str) -> Sheet:
@@ -191,26 +255,6 @@ def _with_target_as_column(sheet: Sheet, target: str) -> Sheet:
         if len(matches(target, sheet.column(column))) == 1:
             return features_as_columns(sheet, names=column)
     return sheet
-
-
-def _note_ids(sheet: Sheet, id_columns: list[int], suggest_groups: bool) -> None:
-    if id_columns:
-        names = some(sheet.names[j] or f"column {j + 1}" for j in id_columns)
-        sheet.notes.append(f"Read as ids, not as features: {names}.")
-    for j in id_columns if suggest_groups else ():
-        sheet.notes += note_repeated_ids(sheet.names[j], sheet.column(j))
-
-
-def _one_spelling(cells: list[str], noun: str, notes: list[str]) -> np.ndarray:
-    """Spellings that differ only in case, spaces or a full stop become the commonest of them."""
-    spellings: dict[str, list[str]] = {}
-    for spelling, _ in Counter(cells).most_common():
-        spellings.setdefault(key(spelling).rstrip("."), []).append(spelling)
-    notes += [
-        f"Read {some(same)} as one {noun}, {same[0]!r}." for same in spellings.values() if len(same) > 1
-    ]
-    chosen = {spelling: same[0] for same in spellings.values() for spelling in same}
-    return np.array([chosen[cell] for cell in cells], dtype=str)
 
 
 def _check_classes(source: str, labels: np.ndarray) -> None:
@@ -228,19 +272,13 @@ def _check_classes(source: str, labels: np.ndarray) -> None:
         )
 
 
-def _groups(cells: list[str], sample_ids: list[str], notes: list[str]) -> np.ndarray:
-    if lacking := [name for name, cell in zip(sample_ids, cells, strict=True) if is_blank(cell)]:
-        raise InputError(f"--groups: no group is given for the sample {some(lacking)}.")
-    return _one_spelling(cells, "group", notes)
-
-
 def _features(
-    sheet: Sheet, rows: np.ndarray, reserved: set[int | None]
+    sheet: Sheet, rows: np.ndarray, reserved: Collection[int]
 ) -> tuple[np.ndarray, list[str], dict[str, str]]:
     """The columns that are measurements and vary, their names, and any descriptions."""
     notes, wordy = sheet.notes, sheet.wordy()
     free = np.ones(len(sheet.names), bool)
-    free[[j for j in reserved if j is not None]] = False
+    free[list(reserved)] = False
     if text := [sheet.names[j] for j in np.flatnonzero(free & wordy)]:
         notes.append(f"Left out {counted(len(text), 'column')} of text: {some(text)}.")
     if unreal := [j for j, name in enumerate(sheet.names) if j in sheet.flagged or _NOT_REAL.match(name)]:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import io as matlab
 from scipy import sparse
 
-from widebench.data.readers.frames import as_text, sheet_from_frame
+from widebench.data.readers.frames import as_text, categorical_columns, sheet_from_frame
 from widebench.data.readers.limits import check_shape
 from widebench.data.readers.names import some, tidy
 from widebench.data.readers.sheet import Sheet
@@ -27,17 +27,11 @@ def annotated_sheet(source: str, frame: pd.DataFrame, about: pd.DataFrame | None
     if isinstance(frame.columns, pd.RangeIndex):
         frame = frame.set_axis([f"feature_{j + 1}" for j in frame.columns], axis="columns")
     sheet = sheet_from_frame(source, frame)
-    typed = [each.dtypes for each in (frame, about) if each is not None]  # a factor's levels are declared
-    sheet.declared = {
-        tidy(str(name))
-        for types in typed
-        for name, kind in types.items()
-        if isinstance(kind, pd.CategoricalDtype)
-    }
     if about is not None:
         if len(about) != len(frame):
             raise InputError(f"{source} describes {len(about):,} samples, but has {len(frame):,}.")
         sheet.samples_in_rows = True
+        sheet.declared = {*sheet.declared, *categorical_columns(about)}
         sheet.annotations = {
             tidy(str(name)): [tidy(cell) for cell in as_text(column.to_numpy(dtype=object))]
             for name, column in about.items()

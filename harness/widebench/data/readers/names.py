@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 _WHOLE_WITH_POINT = re.compile(r"-?\d+\.0+")
 _NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
@@ -61,6 +64,18 @@ def make_unique(names: Sequence[str]) -> list[str]:
             taken.add(chosen)
         unique.append(chosen)
     return unique
+
+
+def one_spelling(cells: Sequence[str], noun: str, notes: list[str]) -> np.ndarray:
+    """Spellings that differ only in case, spaces or a full stop become the commonest of them."""
+    spellings: dict[str, list[str]] = {}
+    for spelling, _ in Counter(cells).most_common():
+        spellings.setdefault(key(spelling).rstrip("."), []).append(spelling)
+    notes += [
+        f"Read {some(same)} as one {noun}, {same[0]!r}." for same in spellings.values() if len(same) > 1
+    ]
+    chosen = {spelling: same[0] for same in spellings.values() for spelling in same}
+    return np.array([chosen[cell] for cell in cells], dtype=str)
 
 
 def some(items: Iterable[str], most: int = 5) -> str:

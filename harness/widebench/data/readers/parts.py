@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from widebench.data.readers.names import key, some
+from widebench.data.readers.notes import Caution
 from widebench.data.readers.reading import Wanted
 from widebench.data.readers.sheet import Sheet
-from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
 
 _TOP_ROWS = 20
@@ -45,7 +45,10 @@ def read_part(source: str, noun: str, parts: Sequence[Part], wanted: Wanted) -> 
         chosen, sheet = larger[0], larger[0].read()
     if wanted.part and chosen.name != wanted.part and (len(parts) > 1 or chosen.name in wanted.other_parts):
         sheet.notes.append(
-            f"{WARNING}the pipeline was trained on the {noun} {wanted.part!r}, and this is {chosen.name!r}."
+            Caution(
+                "reading",
+                f"the pipeline was trained on the {noun} {wanted.part!r}, and this is {chosen.name!r}.",
+            )
         )
     others = [part.name for part in parts if part is not chosen]
     if others:

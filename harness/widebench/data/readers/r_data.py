@@ -9,11 +9,11 @@ from scipy import sparse
 
 from widebench.data.readers.matrices import annotated_sheet, labelled_sheet, matrix_frame
 from widebench.data.readers.names import key, some, tidy
+from widebench.data.readers.notes import Caution
 from widebench.data.readers.parts import Part, read_part
 from widebench.data.readers.r_values import SavedValue
 from widebench.data.readers.reading import Reading, Wanted
 from widebench.data.readers.sheet import Sheet
-from widebench.data.readers.table import WARNING
 from widebench.errors import InputError
 
 Named = list[tuple[str, SavedValue]]
@@ -132,7 +132,9 @@ def _experiment(source: str, value: SavedValue, assay: str | None) -> Sheet:
     sheet = annotated_sheet(source, frame, about if about.size else frame[[]])
     sheet.reading = Reading(assay=assays[0][0])
     if assay and assays[0][0] != assay:
-        sheet.notes.append(f"{WARNING}the pipeline was trained on the assay {assay!r}, which {source} lacks.")
+        sheet.notes.append(
+            Caution("reading", f"the pipeline was trained on the assay {assay!r}, which {source} lacks.")
+        )
     if len(assays) > 1:
         sheet.notes.append(f"Read the assay {assays[0][0]!r}, not {some(name for name, _ in assays[1:])}.")
     return sheet

@@ -18,10 +18,12 @@ class Reading:
     assay: str | None = None  # of an experiment's several matrices
     id_column: str | None = None
     turned: bool = False  # the samples were columns
-    # The rest is for a table with samples in columns, and in lower case.
+    # The next three are for a table with samples in columns, and in lower case.
     sample_affix: Sequence[str] = ("", "")  # what the samples' headings begin and end with
     other_affixes: Sequence[Sequence[str]] = ()  # the same for each other quantity given per sample
     annotations: Sequence[str] = ()  # the headings of columns that describe the features
+    target: str | None = None  # the heading of the classes
+    long: Sequence[str] = ()  # the columns of sample, feature and value, if the table was long
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Wanted:
     part: str | None = None
     other_parts: Collection[str] = ()
     assay: str | None = None
+    id: str | None = None  # the column that names the rows, if the table has it
+    long: Sequence[str] = ()
+    may_be_wide: bool = False  # as `long` is remembered from another table
 
 
 @contextmanager

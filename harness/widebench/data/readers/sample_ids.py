@@ -24,6 +24,8 @@ HEADER = -1  # a file of labels often has no header, and then its first line is 
 
 def id_candidates(sheet: Sheet, target: int | None, lenient: bool = False) -> IdSets:
     """The columns that may hold sample ids. Row numbers count only for want of others."""
+    if sheet.id_column is not None:
+        return {sheet.id_column: sheet.column(sheet.id_column)}
     columns = sample_id_columns(sheet, [target])
     if lenient and not columns and len(sheet.names) > 1 and sheet.ids is None:
         columns = [1 if target == 0 else 0]

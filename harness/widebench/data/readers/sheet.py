@@ -23,6 +23,8 @@ class Sheet:
     text: Callable[[np.ndarray, np.ndarray], list[str]]  # the cells at these rows and columns, as written
     place: Callable[[int, int], str]  # where the user finds a cell
     ids: list[str] | None = None  # row names that the format itself marks as such
+    id_column: int | None = None  # the one that --id names
+    index_columns: Collection[int] = ()  # those that were a DataFrame's index, and so are no features
     annotations: dict[str, list[str]] = field(default_factory=dict)  # facts about rows; never features
     default_target: str | None = None
     samples_in_rows: bool = False  # known to be so; otherwise the labels or the features decide
@@ -51,6 +53,16 @@ class Sheet:
                 f"{found[0] + 1} and {found[1] + 1}). Rename all but one."
             )
         return found[0] if found else None
+
+    @property
+    def headings(self) -> list[str]:
+        """All that an option can name."""
+        return [*self.annotations, *self.names]
+
+    def has(self, name: str) -> bool:
+        return bool(
+            matches(name, self.headings) or matches(name.removesuffix(":ch1"), list(self.annotations))
+        )
 
     def lookup(self, name: str, option: str, advice: str = "") -> tuple[list[str], int | None]:
         """The cells of the annotation or column that an option names, and the column's index."""

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from widebench.data.readers.covariates import Coding
 from widebench.data.readers.names import counted, matches, some
 from widebench.data.readers.reading import Reading
-from widebench.data.task import Task
+from widebench.data.task import Role, Task
 from widebench.errors import InputError
 
-WARNING = "Warning: "  # begins a note that puts the scores in doubt
+WARNING = "Warning: "
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,11 @@ class Table:
         The cells of each other column that describes the samples, such as their batch.
     descriptions : dict
         What the file says of a feature beside its name, such as its gene's symbol.
+    covariates : dict
+        The cells of each column that a model takes beside the features.
+    roles : dict
+        For each column that is no feature and has a role: ``id``, ``class``, ``group``, ``covariate`` or
+        ``excluded``.
     """
 
     name: str
@@ -48,6 +55,12 @@ class Table:
     reading: Reading = field(default_factory=Reading)
     sample_facts: dict[str, list[str]] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
+    covariates: dict[str, list[str]] = field(default_factory=dict)
+    roles: dict[str, Role] = field(default_factory=dict)
+
+    @cached_property
+    def coding(self) -> Coding:
+        return Coding.of(self.covariates)
 
     @property
     def class_counts(self) -> dict[str, int]:
@@ -59,9 +72,10 @@ class Table:
         n_samples, n_features = self.X.shape
         grouped = "" if self.groups is None else f" in {counted(len(set(self.groups)), 'group')}"
         classes = ", ".join(f"{name} ({count:,})" for name, count in self.class_counts.items())
+        beside = f" and {counted(len(self.covariates), 'covariate')}" * bool(self.covariates)
         return [
-            f"{self.name}: {counted(n_samples, 'sample')}{grouped}, {counted(n_features, 'feature')}. "
-            f"Classes: {classes}.",
+            f"{self.name}: {counted(n_samples, 'sample')}{grouped}, {counted(n_features, 'feature')}"
+            f"{beside}. Classes: {classes}.",
             *self.notes,
         ]
 
@@ -94,4 +108,5 @@ class Table:
         return self._task(self.name, np.array([codes[label] for label in self.labels]))
 
     def _task(self, name: str, y: np.ndarray) -> Task:
-        return Task(name, self.X, y, self.feature_names, self.groups)
+        covariates = self.coding.matrix(self.covariates, len(y)) if self.covariates else None
+        return Task(name, self.X, y, self.feature_names, self.groups, covariates, self.roles)

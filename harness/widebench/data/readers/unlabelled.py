@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
@@ -24,6 +24,7 @@ class NewSamples:
     X: np.ndarray
     sample_ids: list[str]
     notes: list[str]
+    covariates: dict[str, list[str]] = field(default_factory=dict)
 
 
 def read_samples(
@@ -32,24 +33,39 @@ def read_samples(
     reading: Reading | None = None,
     optional: Collection[str] = (),
     unused: Collection[str] = (),
+    covariates: Collection[str] = (),
 ) -> NewSamples:
     """Find each feature by name, among the columns or among the rows.
 
     With the training table's `reading`, the same worksheet and the same kind of sample columns are read.
     A feature among the `optional` ones may be absent, and is then missing in every sample.
     The `unused` ones only help to tell the layout, and are missing whatever the file holds.
+    Of the `covariates`, those that the file has are given as text.
     """
     reading = reading or Reading()
-    wanted = Wanted("new samples", keys(feature_names), reading.part, reading.other_parts, reading.assay)
+    wanted = Wanted(
+        "new samples",
+        keys(feature_names),
+        reading.part,
+        reading.other_parts,
+        reading.assay,
+        long=reading.long,
+        may_be_wide=True,
+    )
     sheet = _with_features_as_columns(read_sheet(source, wanted), feature_names, reading.turned)
     with saying_what_was_dropped(sheet.notes):
-        return _samples(sheet, feature_names, reading, {*optional, *unused}, set(unused))
+        return _samples(sheet, feature_names, reading, {*optional, *unused}, set(unused), covariates)
 
 
 def _samples(
-    sheet: Sheet, feature_names: Sequence[str], reading: Reading, optional: set[str], unused: set[str]
+    sheet: Sheet,
+    feature_names: Sequence[str],
+    reading: Reading,
+    optional: set[str],
+    unused: set[str],
+    covariates: Collection[str],
 ) -> NewSamples:
-    columns = _locate(feature_names, sheet.names)
+    columns = locate(feature_names, sheet.names)
     needed = [name for name in feature_names if name not in optional]
     if missing := [name for name in compress(feature_names, columns < 0) if name not in optional]:
         raise InputError(
@@ -74,7 +90,7 @@ def _samples(
     X = measurements(sheet, rows, columns)
 
     notes, gaps = sheet.notes, np.isnan(X)
-    if len(empty := np.flatnonzero(gaps.all(axis=1))):
+    if X.size and len(empty := np.flatnonzero(gaps.all(axis=1))):
         raise InputError(
             f"{sheet.source} has no value of any needed feature for the sample "
             f"{some(ids[i] for i in empty)} (see {sheet.place(rows[empty[0]], columns[0])}). Remove it."
@@ -89,10 +105,11 @@ def _samples(
     if not present.all():
         X, found = np.full((len(X), len(present)), np.nan), X
         X[:, present] = found
-    return NewSamples(X, ids, notes)
+    facts = {name: list(compress(sheet.lookup(name, "")[0], kept)) for name in covariates if sheet.has(name)}
+    return NewSamples(X, ids, notes, facts)
 
 
-def _locate(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
+def locate(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
     """Each wanted name's position, or -1. Letter case is ignored where that leaves no doubt."""
     exact = {name: j for j, name in enumerate(make_unique(names))}
     found = np.array([exact.get(name, -1) for name in wanted])
@@ -109,7 +126,7 @@ def _locate(wanted: Sequence[str], names: Sequence[str]) -> np.ndarray:
 
 def _with_features_as_columns(sheet: Sheet, wanted: Sequence[str], turned: bool) -> Sheet:
     def hits(names: Sequence[str]) -> int:
-        return int((_locate(wanted, names) >= 0).sum())
+        return int((locate(wanted, names) >= 0).sum())
 
     in_header = hits(sheet.names)
     if sheet.samples_in_rows or in_header == len(wanted):

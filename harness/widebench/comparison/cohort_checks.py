@@ -1,0 +1,142 @@
+"""Whether new samples are like the training samples, without being them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import nnls
+from scipy.spatial import KDTree
+
+from widebench.comparison.reference import Reference, hashed, moments, sketch
+from widebench.comparison.steps import FittedSteps
+from widebench.comparison.training import Training
+from widebench.data.readers.names import counted, some
+from widebench.data.readers.notes import Caution
+from widebench.numerics.arrays import Floats
+from widebench.preprocessing.logarithms import LogCountsPerMillion
+
+FEWEST_TO_ADAPT = 15
+_OTHER_SIZE = 4.0
+_OTHER_DEPTH = 20.0  # counts per million allow for the depth of sequencing, but not for a logarithm
+_STRAYING = 0.25  # the share of values outside the range, beyond what few training samples explain
+_MANY_VALUES = 20
+_FEWEST_TO_SHIFT = 5
+_SHIFT = 0.5  # standard deviations; a smaller shift is not worth a warning
+_SHIFTED_WEIGHT = 0.1  # the share of the model's weight that shifted features may hold
+_SAME = 0.02  # the distance of a sample from its rounded copy, as a share of the usual one
+_FEWEST_SUMS = 5  # in fewer, two samples may agree by chance
+_ADAPT = f"With {FEWEST_TO_ADAPT} samples or more and a similar mix of classes, --adapt corrects for that."
+
+
+def other_scale(steps: FittedSteps, usual: Reference, X: Floats) -> Iterator[Caution]:
+    if findings := list(_scale_findings(steps, usual, X)):
+        yield Caution(
+            "other scale",
+            f"the new values seem to be on another scale than the training samples: {'; '.join(findings)}. "
+            "Do not trust these predictions until both tables have the same unit, logarithm and "
+            f"normalisation. {_ADAPT}",
+        )
+
+
+def _scale_findings(steps: FittedSteps, usual: Reference, X: Floats) -> Iterator[str]:
+    per_million = isinstance(steps.logarithm, LogCountsPerMillion)
+    used = np.arange(X.shape[1]) if per_million else steps.used_features
+    raw = X[:, used]
+    if not (present := ~np.isnan(raw)).any():
+        return
+    if steps.logarithm and (raw < 0).any():
+        yield "some are negative, and the pipeline takes a logarithm itself"
+    now, then = np.abs(raw[present]).mean(), np.broadcast_to(usual.sizes[used], raw.shape)[present].mean()
+    values = steps.transformed(X)[:, used][present]
+    low, high = (np.broadcast_to(limit[used], raw.shape)[present] for limit in (usual.low, usual.high))
+    many = len(values) >= _MANY_VALUES
+    resized = max(now, then) > (_OTHER_DEPTH if per_million else _OTHER_SIZE) * min(now, then)
+    outside = np.mean((values < low) | (values > high))
+    straying = outside > (_STRAYING if many else 3 * _STRAYING) + 3 / (usual.n_samples + 1)
+    if resized and (many or straying):
+        yield f"their mean size is {now:,.4g}, against {then:,.4g}"
+    if straying and (many or resized):
+        yield f"{outside:.0%} of them lie outside their feature's training range"
+
+
+def shifts(steps: FittedSteps, usual: Reference, values: Floats, names: Sequence[str]) -> pd.DataFrame:
+    """How far each used feature's mean has moved, in training deviations, the heaviest feature first.
+
+    Another mix of classes moves the means too, so they are held against the mix that explains them best.
+    ``noise`` is the shift that chance alone gives. Empty if there is too little to judge by.
+    """
+    counts = (~np.isnan(values[:, steps.used_features])).sum(axis=0)
+    judged = (counts >= _FEWEST_TO_SHIFT) & (usual.spreads[steps.used_features] > 0)
+    if usual.class_means is None or usual.class_sizes is None or not judged.any():
+        return pd.DataFrame(columns=["feature", "shift", "spread_ratio", "share_of_weight", "noise"])
+    used = steps.used_features[judged]
+    weights = steps.weights()
+    shares = np.ones(len(used)) if weights is None else np.square(weights[:, used]).sum(axis=0)
+    shares /= shares.sum()
+    means, spreads = moments(values[:, used])
+    gaps = (means - usual.class_means[:, used]) / usual.spreads[used]
+    summing_to_one = np.full(len(gaps), 1e3)
+    mix = nnls(np.vstack([(gaps * np.sqrt(shares)).T, summing_to_one]), np.append(np.zeros(len(used)), 1e3))[
+        0
+    ]
+    frame = pd.DataFrame(
+        {
+            "feature": [names[j] for j in used],
+            "shift": mix @ gaps,
+            "spread_ratio": spreads / usual.spreads[used],
+            "share_of_weight": shares,
+            "noise": np.sqrt(1 / counts[judged] + (mix**2 / usual.class_sizes).sum()),
+        }
+    )
+    return frame.sort_values("share_of_weight", ascending=False, kind="stable", ignore_index=True)
+
+
+def shifted(found: pd.DataFrame) -> Iterator[Caution]:
+    """If the features have moved as a whole, or if some that matter have moved far."""
+    sizes, shares = found["shift"].abs(), found["share_of_weight"]
+    typical, noise = (float(shares @ each**2) for each in (sizes, found["noise"]))
+    far = sizes > _SHIFT + 3 * found["noise"]
+    if typical > _SHIFT**2 + 3 * noise or shares[far].sum() > _SHIFTED_WEIGHT:
+        worst = found.loc[(shares * sizes**2).nlargest(3).index]
+        named = ", ".join(f"{row.feature!r} by {row.shift:+.1f}" for row in worst.itertuples())
+        yield Caution(
+            "shift",
+            f"the signature's features have shifted since training, typically by {typical**0.5:.1f} standard "
+            f"deviations ({named}), which no mix of the classes explains. Another platform or batch does "
+            "that, and it spoils the predictions and the probabilities even where the ROC area holds. "
+            f"{_ADAPT}",
+        )
+
+
+def seen_in_training(
+    steps: FittedSteps, training: Training, values: Floats, ids: Sequence[str]
+) -> Iterator[str]:
+    """A sample is known by its values. Its id alone may have been given to another."""
+    if training.reference is None or (known := training.reference.sketches) is None or not known.size:
+        return
+    spreads = np.where(known.std(axis=0) > 0, known.std(axis=0), 1) * np.sqrt(known.shape[1])
+    tree, sketches = KDTree(known / spreads), sketch(steps, values) / spreads
+    row_of = {name: row for row, name in enumerate(training.samples)}
+    namesakes = np.array([row_of.get(name, -1) for name in hashed(ids)])
+    same = (namesakes >= 0) & (np.linalg.norm(tree.data[namesakes] - sketches, axis=1) < _SAME)
+    if known.shape[1] < _FEWEST_SUMS or np.mean(tree.query(tree.data, [2])[0] < _SAME) > 0.5:
+        # Few or coarse features agree by chance, so it takes the very values, and more often than they do.
+        distances, chance = tree.query(sketches)[0], np.mean(tree.query(tree.data, [2])[0] < 1e-9)
+        by_id = same if same[namesakes >= 0].sum() > 0.9 * max(int((namesakes >= 0).sum()), 2) else False
+        same = by_id | ((distances < 1e-9) & (chance == 0) & (np.mean(distances < 1e-9) > 0.2))
+    else:
+        same |= tree.query(sketches)[0] < _SAME
+    if same.any():
+        yield Caution(
+            "training samples",
+            f"{same.sum():,} of the {counted(len(ids), 'sample')} were in the training table, by their "
+            f"values: {some(compress(ids, same))}. The model has seen them, so its calls on them are no test "
+            "of it. Remove them.",
+        )
+    elif (namesakes >= 0).any() and ids[0] != "1":  # which begins mere row numbers
+        yield (
+            f"The training table had {counted(int((namesakes >= 0).sum()), 'sample')} of the same id, with "
+            f"other values: {some(compress(ids, namesakes >= 0), 3)}. If they are the same subjects measured "
+            "again, this is no independent test."
+        )

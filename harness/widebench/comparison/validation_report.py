@@ -1,0 +1,284 @@
+"""The scores on another cohort, in words and as a report."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from widebench.comparison import charts
+from widebench.comparison.answer import read_the_warnings
+from widebench.comparison.checklist import checklist
+from widebench.comparison.class_scores import CLASS_HEADERS, confusion_table
+from widebench.comparison.notebook import as_html
+from widebench.comparison.pipeline import FittedPipeline
+from widebench.data.readers.names import counted
+from widebench.data.readers.notes import cautions, remarks
+from widebench.errors import InputError
+from widebench.evaluation.intervals import Uncertainty
+from widebench.evaluation.probabilities import net_benefit
+from widebench.numerics.arrays import Floats, Indices
+from widebench.report.page import Block, Chart, Page, Section, Table, Text, write_csv, write_page
+from widebench.runner.folder import writing
+from widebench.runner.store import to_json
+from widebench.runner.unit import Json
+from widebench.runner.versions import python_versions
+
+_SCORES = {"mcc": "MCC", "auc": "ROC area", "balanced_accuracy": "balanced accuracy", "brier": "Brier score"}
+_IDEALS = {"calibration_slope": 1.0, "calibration_intercept": 0.0}
+_HEADERS = {
+    "low": "95% interval from",
+    "high": "to",
+    "expected": "expected from training",
+    "expected_low": "its interval from",
+    "expected_high": "its interval to",
+    "shift": "shift, in training deviations",
+    "spread_ratio": "deviation, over that in training",
+    "share_of_weight": "share of the model's weight",
+}
+_SHIFTS_SHOWN = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Validation:
+    """Scores on another cohort. Printing it gives them in words.
+
+    Attributes
+    ----------
+    summary : dict
+        As ``validation.json``: ``mcc``, ``auc``, ``brier``, ``calibration_slope``, ``expected_mcc``, ...
+    predictions : DataFrame
+    notes : list of str
+    """
+
+    summary: Json
+    predictions: pd.DataFrame
+    notes: list[str]
+    names: list[str]
+    truth: Indices
+    scores: Floats | None
+    uncertainty: Uncertainty
+    probabilities: Floats | None
+    shifts: pd.DataFrame
+    on_probabilities: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.answer)
+
+    def _repr_html_(self) -> str:
+        return as_html(self.answer, {"Scores": self.table})
+
+    @property
+    def answer(self) -> list[str]:
+        """The scores, then the warnings, then what training led one to expect, and the details."""
+        found, rows = self.summary, self.summary["classes"]
+        wrong = sum(row["false_negatives"] for row in rows)
+        noun = "sample" if "training samples" in found["warning_kinds"] else "new sample"
+        first = f"Classified {found['n_samples'] - wrong:,} of {counted(found['n_samples'], noun)} correctly"
+        first += f"{read_the_warnings(len(found['warnings']))}."
+        if found["mcc"] is None:
+            first += " All are of one class, so there is no MCC and no ROC curve."
+        else:
+            first += (
+                f" The MCC (Matthews correlation, 1 if perfect and 0 at chance) is {_in_words(found, 'mcc')}."
+            )
+        if found["auc"] is not None:
+            first += f" The area under the ROC curve is {_in_words(found, 'auc')}."
+        rates = " ".join(map(_rates, rows[1:] if len(rows) == 2 else rows))
+        return [
+            first,
+            *cautions(self.notes),
+            *_against_training(found),
+            *remarks(self.on_probabilities),
+            rates,
+        ]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each score beside what training led one to expect."""
+        found = self.summary | {f"expected_{name}": ideal for name, ideal in _IDEALS.items()}
+        rows = [
+            {
+                "score": _SCORES.get(name) or name.replace("_", " "),
+                "here": found[name],
+                **{end: found[f"{name}_{end}"] for end in ("low", "high")},
+                **{f"expected{end}": found.get(f"expected_{name}{end}") for end in ("", "_low", "_high")},
+            }
+            for name in (*_SCORES, *_IDEALS)
+            if found[name] is not None
+        ]
+        return pd.DataFrame(rows).set_index("score").astype(float).reset_index()
+
+
+def _in_words(scores: Json, name: str) -> str:
+    return f"{scores[name]:z.2f} (95% interval {scores[f'{name}_low']:z.2f} to {scores[f'{name}_high']:z.2f})"
+
+
+def _rates(row: Json) -> str:
+    words = {"sensitivity": "sensitivity", "specificity": "specificity"}
+    words |= {"ppv": "the positive predictive value", "npv": "the negative one"}
+    parts = (f"{word} is {_in_words(row, name)}" for name, word in words.items() if row[name] is not None)
+    return f"For {row['class']}, {', '.join(parts)}."
+
+
+def _against_training(found: Json) -> Iterator[str]:
+    """A score is lower or higher than expected if the gap exceeds the two intervals' margins together."""
+    parts, lower = [], set()
+    for name in ("mcc", "auc"):
+        if (then := found[f"expected_{name}"]) is None or (now := found[name]) is None:
+            continue
+        near, far = ("high", "low") if now < then else ("low", "high")
+        margin = np.hypot(found[f"{name}_{near}"] - now, found[f"expected_{name}_{far}"] - then)
+        standing = "in keeping with it" if abs(now - then) <= margin else "lower" if now < then else "higher"
+        lower |= {name} if standing == "lower" else set()
+        parts.append(f"{'an MCC' if name == 'mcc' else 'a ROC area'} of {then:z.2f} (here it is {standing})")
+    if parts:
+        holds = lower == {"mcc"} and found["auc_low"] > 0.5
+        cut = " The model still ranks the samples, but its cut between the classes does not fit this cohort."
+        yield f"Training led one to expect {' and '.join(parts)}.{cut * holds}"
+
+
+def check_destination(out: Path) -> None:
+    if any((out / name).exists() for name in ("run.json", "pipeline.zip", "store.sqlite")):
+        raise InputError(
+            f"--out {out} holds a run, whose report this one would replace. Try {out / 'validation'}."
+        )
+
+
+def write_validation(found: Validation, pipeline: FittedPipeline, cohort: str, out: Path) -> None:
+    headline, *others = remarks(found.answer)
+    page = Page(
+        f"How well does the pipeline do on {cohort}?",
+        [headline, *others],
+        [
+            Section("Scores", _scores(found, pipeline)),
+            Section("Probabilities", _probabilities(found, pipeline)),
+            Section("Shift of the features", _shifts(found)),
+            Section("Method", [Text(_method(found.summary, pipeline)), *checklist()]),
+            Section("What was read", list(map(Text, remarks(found.notes)))),
+        ],
+        cautions(found.notes),
+    )
+    settings = {
+        "cohort": cohort,
+        "trained on": pipeline.estimator.training_.source,
+        "transform": pipeline.estimator.logarithm,
+        **{name: found.summary[name] for name in ("adapted", "threshold")},
+    }
+    with writing(
+        out, "predict", ["predictions.csv", "validation.json", "report.html"], stale=["*"]
+    ) as staging:
+        write_csv(found.predictions, staging / "predictions.csv")
+        (staging / "validation.json").write_text(to_json(found.summary, indent=2) + "\n", encoding="utf-8")
+        write_page(page, staging, {"command": "predict", "settings": settings, "versions": python_versions()})
+
+
+def _scores(found: Validation, pipeline: FittedPipeline) -> list[Block]:
+    classes = pd.DataFrame(found.summary["classes"]).set_index("class").apply(pd.to_numeric).reset_index()
+    if expected := pipeline.estimator.training_.expected.get("classes"):
+        classes = classes.join(pd.DataFrame(expected)[["sensitivity", "specificity"]].add_prefix("expected_"))
+    blocks: list[Block] = [
+        Table(
+            "scores",
+            found.table,
+            "Each score beside what training led one to expect. The Brier score is the mean squared error of "
+            "the probabilities: 0 is perfect, and always saying one half gives 0.25.",
+            headers=_HEADERS,
+        )
+    ]
+    if found.summary["auc"] is not None and found.scores is not None:
+        blocks.append(
+            Chart("roc", charts.roc(found.scores[None], found.truth, pipeline.outcomes), "ROC curve.")
+        )
+    caption = (
+        "Errors for each class, with 95% intervals. The positive and negative predictive values (PPV, NPV) "
+        "are the shares of right calls for and against it. They hold only for this cohort's mix of classes."
+    )
+    return [
+        *blocks,
+        Chart("confusion", charts.confusion(found.uncertainty.counts, found.names), "Confusion matrix."),
+        Table("confusion", confusion_table(found.uncertainty, found.names), "The same counts.", folded=True),
+        Table("per_class", classes, caption, headers=CLASS_HEADERS),
+    ]
+
+
+def _probabilities(found: Validation, pipeline: FittedPipeline) -> list[Block]:
+    if found.probabilities is None or found.summary["calibration_intercept"] is None:
+        return []
+    code = pipeline.outcomes.index(name := found.summary["calibration_class"])
+    risks, inside = found.probabilities[:, code], found.truth == code
+    edges = np.quantile(risks, np.linspace(0, 1, np.clip(len(risks) // 12, 3, 10) + 1)[1:-1])
+    bins = (
+        pd.DataFrame({"mean_probability": risks, "observed_share": inside})
+        .groupby(np.searchsorted(edges, risks))
+        .agg(
+            samples=("observed_share", "size"),
+            mean_probability=("mean_probability", "mean"),
+            observed_share=("observed_share", "mean"),
+        )
+    )
+    thresholds = np.arange(1, 96) / 100
+    curve = pd.DataFrame(
+        {
+            "threshold": thresholds,
+            "model": net_benefit(risks, inside, thresholds),
+            "act_on_all": net_benefit(np.ones(len(risks)), inside, thresholds),
+        }
+    )
+    worst = " Of the classes, this is the one whose probabilities are furthest off." * (
+        len(pipeline.outcomes) > 2
+    )
+    return [
+        Chart(
+            "calibration",
+            charts.calibration(bins, risks, inside, name),
+            f"Calibration plot for {name}. Points on the diagonal mean that the probabilities are right. "
+            "Each is a group of samples with its 95% interval, and the ticks are the samples "
+            f"themselves.{worst}",
+        ),
+        Table("calibration", bins, "The groups of that plot.", folded=True),
+        Chart(
+            "decision_curve",
+            charts.decision_curve(curve, name),
+            "Decision curve. The net benefit is the share of samples rightly acted on, less those wrongly "
+            "acted on, weighted by the odds at the threshold. The model is of use where it lies above both "
+            "other lines.",
+        ),
+        Table("decision_curve", curve, "The net benefit at each threshold.", linked=True),
+    ]
+
+
+def _shifts(found: Validation) -> list[Block]:
+    if found.shifts.empty:
+        return []
+    shifts = found.shifts.drop(columns="noise")
+    caption = (
+        f"The model's heaviest features{', before --adapt' * found.summary['adapted']}. A shift is how far "
+        "the mean has moved since training, beyond what another mix of classes explains. Chance alone gives "
+        f"about ±{2 * found.shifts['noise'].median():.1f}."
+    )
+    return [Table("shift", shifts.head(_SHIFTS_SHOWN), caption, headers=_HEADERS, saved=shifts)]
+
+
+def _method(summary: Json, pipeline: FittedPipeline) -> str:
+    applied = (
+        "applied after each feature was given its training mean and standard deviation, without using the "
+        "classes"
+        if summary["adapted"]
+        else "applied unchanged"
+    )
+    cut = (
+        ""
+        if summary["threshold"] is None
+        else f" The positive class was predicted from a probability of {summary['threshold']:g}."
+    )
+    units = f"{summary['n_groups']:,} groups" if summary["n_groups"] < summary["n_samples"] else "new samples"
+    return (
+        f"The pipeline {pipeline.configuration} was fitted and calibrated on "
+        f"{pipeline.estimator.training_.source}, and {applied}.{cut} The intervals take the {units} to be "
+        "independent of each other and of the training samples. They come from a Dirichlet posterior of the "
+        "confusion matrix, and for the ROC area, which is of the model's scores, from Newcombe's (2006) "
+        "score interval. The calibration slope is that of a logistic regression of the class on the "
+        "predicted log-odds, and the intercept is fitted with the slope held at 1."
+    )
