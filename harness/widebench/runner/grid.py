@@ -12,6 +12,7 @@ from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation.catalogue import Catalogue
 from widebench.evaluation.fitting import FittedStep
+from widebench.evaluation.opened_files import read_by
 from widebench.evaluation.protocol import Configuration, Protocol, Split, split, splits
 from widebench.evaluation.stages import Stages
 from widebench.evaluation.steps import Pipeline, Step
@@ -83,6 +84,7 @@ class GridUnit:
             **(_heaviest(fitted[-1]) if self.with_scores and not reducers else {}),
             "cells": [_cell(fitted[-1])],
             "retry": fitted[-1].may_pass,
+            "files": read_by(self.pipeline),
         }
 
 
