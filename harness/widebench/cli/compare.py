@@ -110,7 +110,7 @@ def compare(
 ) -> None:
     """Find the pipeline that suits your table, and how well it will really do."""
     from widebench.comparison.running import Plan, run_compare
-    from widebench.comparison.workflow import example_table, publish
+    from widebench.comparison.workflow import class_name, example_table, publish
     from widebench.evaluation.tables import read_tables
     from widebench.runner.result_names import table_names
     from widebench.runner.run import Execution, protect_inputs
@@ -122,6 +122,9 @@ def compare(
     if not (example or files):
         raise InputError("Name a FILE to compare on, or try --example colon.")
     execution = Execution(jobs, scheduler, progress=True)
+    if example:
+        positive = positive and class_name(example, positive)
+        classes = classes and ",".join(class_name(example, each) for each in classes.split(","))
     options = {"covariates": covariates, "exclude": exclude, "classes": classes}
     tables = (
         [example_table(example, **options)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2, rankdata
+from scipy.stats import chi2, kruskal
 
 from widebench.comparison.question import TableQuestion
 from widebench.comparison.transforms import LOG_CPM
@@ -44,7 +44,9 @@ def confounders(question: TableQuestion) -> Iterator[str]:
 
 def _totals(question: TableQuestion) -> Iterator[str]:
     X, truth = question.task.X, question.task.y
-    if X.shape[1] < _FEWEST_TO_TOTAL or np.nanmin(X) < 0:
+    tops = np.fmax.reduce(X)
+    is_scaled = np.mean(np.isclose(tops, np.median(tops), atol=0)) > 0.9  # or flags, whose sum is no depth
+    if X.shape[1] < _FEWEST_TO_TOTAL or np.nanmin(X) < 0 or is_scaled:
         return
     totals = np.nansum(X, axis=1)
     medians = np.array([np.median(totals[truth == code]) for code in range(len(question.outcomes))])
@@ -86,8 +88,8 @@ def share_told(cells: Sequence[str], truth: Indices) -> float:
 
 def _ranks_tell(values: Floats, truth: Indices) -> float:
     """Kruskal and Wallis's test."""
-    ranks = rankdata(values) - (len(values) + 1) / 2
-    classes = np.unique(truth, return_inverse=True)[1]
-    share = (np.bincount(classes, ranks) ** 2 / np.bincount(classes)).sum() / (ranks @ ranks or 1)
-    significant = chi2.sf((len(values) - 1) * share, classes.max()) < _LEVEL
+    if np.ptp(values) == 0:
+        return 0.0
+    statistic, p = kruskal(*(values[truth == code] for code in np.unique(truth)))
+    share, significant = statistic / (len(values) - 1), p < _LEVEL
     return float(share) if share >= _PLAIN_TO_SEE or (significant and share >= _LEAST_SHARE) else 0.0

@@ -69,7 +69,7 @@ def _look_alikes(rows: Floats, truth: Indices, units: Indices) -> tuple[Mask, Ma
     same, other = apart & (truth[:, None] == truth), apart & (truth[:, None] != truth)
     if not (same.any() and other.any()):
         return np.zeros_like(same), np.zeros_like(same), 0.0
-    copies = likeness > np.arctanh(_NEAR_COPY)
+    copies = likeness > max(np.arctanh(_NEAR_COPY), likeness[other].max())
     for code in np.unique(truth):
         if (pairs := same & (truth == code)).any():
             likeness[pairs] -= np.median(likeness[pairs])

@@ -1,6 +1,9 @@
 """The transform at the head of every pipeline: which one a table needs, and its step."""
 
+import warnings
+
 import numpy as np
+from scipy.stats import skew
 
 from widebench.data.readers import Table
 from widebench.errors import InputError
@@ -77,8 +80,8 @@ def suited_transform(X: Floats) -> tuple[str, str]:
         return LOG_CPM, "the values look like counts"
     if np.median(np.nanstd(some, axis=0) / np.nanmean(some, axis=0)) < _LEAST_VARIATION:
         return NONE, "the features vary little beside their size, as logarithms do"
-    skew = _typical_skew(some)
-    if skew > _SKEWED and abs(_typical_skew(transformed(LOG, some))) < _SKEW_LEFT * skew:
+    before = _typical_skew(some)
+    if before > _SKEWED and abs(_typical_skew(transformed(LOG, some))) < _SKEW_LEFT * before:
         return LOG, "the features are skewed, and less so after it"
     return NONE, "a logarithm would not make the features more symmetric"
 
@@ -98,8 +101,6 @@ def _are_counts(values: Floats) -> bool:
 
 
 def _typical_skew(X: Floats) -> float:
-    centred = X - np.nanmean(X, axis=0)
-    squares = centred * centred
-    variances = np.nanmean(squares, axis=0)
-    skews = np.nanmean(squares * centred, axis=0)[variances > 0] / variances[variances > 0] ** 1.5
-    return float(np.median(skews)) if len(skews) else 0.0
+    with warnings.catch_warnings(action="ignore"):  # of a feature that barely varies
+        skews = skew(np.where(np.isnan(X), np.nanmean(X, axis=0), X))
+    return float(np.median(skews[np.isfinite(skews)])) if np.isfinite(skews).any() else 0.0

@@ -39,7 +39,12 @@ from widebench.runner.run import Execution, StoredRun, protect_inputs, read_run
 from widebench.runner.store import to_json
 from widebench.runner.unit import Json
 
-EXAMPLES = ("colon", "srbct", "lung")
+# Each set's classes, where the package's file has numbers for them.
+EXAMPLES: dict[str, tuple[str, ...]] = {
+    "colon": (),
+    "srbct": ("Ewing sarcoma", "Burkitt lymphoma", "neuroblastoma", "rhabdomyosarcoma"),
+    "lung": ("adenocarcinoma", "normal", "small cell", "squamous", "carcinoid"),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -249,10 +254,17 @@ def compare(
 
 def example_table(name: str, **options: Any) -> Table:
     """One of the microarray sets that ship in the package."""
-    (name,) = choose([name], EXAMPLES, "example")
-    X, labels, feature_names = microarray(name)
+    (name,) = choose([name], list(EXAMPLES), "example")
+    X, codes, feature_names = microarray(name)
     frame = pd.DataFrame(X, columns=feature_names or [f"feature_{j + 1}" for j in range(X.shape[1])])
+    labels = [class_name(name, str(label)) for label in codes]
     return replace(read_table(frame.assign(**{"class": labels}), target="class", **options), name=name)
+
+
+def class_name(example: str, given: str) -> str:
+    """An example's class may still be given by its number."""
+    names = dict(enumerate(EXAMPLES.get(example.lower(), ()), start=1))
+    return names.get(int(given), given) if given.strip().isdecimal() else given
 
 
 def publish(stored: StoredRun, out: Path, ranking: Ranking | None = None) -> Page:
