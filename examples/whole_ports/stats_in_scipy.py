@@ -1,0 +1,448 @@
+"""SciPy and statsmodels as a port of R's stats. Each wrapper only translates arguments and names."""
+
+import numpy as np
+import pandas as pd
+import statsmodels.formula.api as smf
+from r_habits import ALTERNATIVES, choice, model_frame, present, samples
+from scipy import interpolate, linalg, optimize, stats
+from scipy.cluster import hierarchy
+from scipy.spatial import distance
+from statsmodels.nonparametric import smoothers_lowess
+from statsmodels.stats import contingency_tables, diagnostic, multitest, oneway, proportion
+from statsmodels.tsa import stattools
+
+TEST = ["statistic", "p.value"]
+PARITY = {}
+
+
+def pair(r, name, **entry):
+    """Makes the function below it the port of `r`. What R refuses, the libraries are not asked to."""
+
+    def enter(port):
+        PARITY[r] = {"port": port, "name": name, "refusals": False, **entry}
+        return port
+
+    return enter
+
+
+def _two(x, y, formula, data, subset):
+    return (x, y) if formula is None else samples(formula=formula, data=data, subset=subset)
+
+
+def _vector(x):
+    if np.ndim(x) > 1:
+        raise NotImplementedError("several series")
+    return np.asarray(x)
+
+
+def _policy(na_rm):
+    return "omit" if na_rm else "propagate"
+
+
+def _table(x, y):
+    return np.asarray(x if y is None else pd.crosstab(x, y))
+
+
+# Tests
+
+
+@pair("t.test", "ttest_1samp, ttest_ind, ttest_rel", parts=[*TEST, "parameter", "conf.int"])
+def _(
+    x=None,
+    y=None,
+    alternative="t",
+    mu=0,
+    paired=False,
+    var_equal=False,
+    conf_level=0.95,
+    formula=None,
+    data=None,
+    subset=None,
+):
+    x, y = (
+        [*_two(x, y, formula, data, subset), None][:2]
+        if "~ 1" not in (formula or "")
+        else (data[formula.split()[0]], None)
+    )
+    options = {"alternative": choice(alternative, ALTERNATIVES), "nan_policy": "omit"}
+    if y is None:
+        found = stats.ttest_1samp(x, mu, **options)
+    else:
+        found = (
+            stats.ttest_rel(x - mu, y, **options)
+            if paired
+            else stats.ttest_ind(x - mu, y, equal_var=var_equal, **options)
+        )
+    interval = np.add(found.confidence_interval(conf_level), 0 if y is None else mu)
+    return found.statistic, found.pvalue, found.df, interval
+
+
+@pair(
+    "wilcox.test",
+    "mannwhitneyu, wilcoxon",
+    parts=["p.value"],
+    arguments={"conf.int": None, "conf.level": None, "tol.root": None},
+)
+def _(
+    x=None,
+    y=None,
+    alternative="t",
+    mu=0,
+    paired=False,
+    exact=None,
+    correct=True,
+    formula=None,
+    data=None,
+    subset=None,
+):
+    x, y = _two(x, y, formula, data, subset)
+    if y is None or paired:
+        x, y = present(x - mu - (y if paired else 0)), None
+        is_untied = len(set(abs(x))) == len(x) and x.all()
+    else:
+        x, y = present(x) - mu, present(y)
+        is_untied = len({*x, *y}) == len(x) + len(y)
+    is_small = max(len(x), 0 if y is None else len(y)) < 50
+    method = "exact" if is_untied and (is_small if exact is None else exact) else "asymptotic"
+    options = {"alternative": choice(alternative, ALTERNATIVES), "method": method}
+    if y is None:
+        return stats.wilcoxon(x, correction=correct, **options).pvalue
+    return stats.mannwhitneyu(x, y, use_continuity=correct, **options).pvalue
+
+
+def _of_groups(test):
+    def port(x=None, g=None, formula=None, data=None, subset=None):
+        return test(*samples(x, g, formula, data, subset))
+
+    return port
+
+
+pair("kruskal.test", "kruskal", parts={"statistic": "statistic", "pvalue": "p.value"})(
+    _of_groups(stats.kruskal)
+)
+pair("bartlett.test", "bartlett", parts={"statistic": "statistic", "pvalue": "p.value"})(
+    _of_groups(stats.bartlett)
+)
+pair("fligner.test", "fligner", parts={"statistic": "statistic", "pvalue": "p.value"})(
+    _of_groups(stats.fligner)
+)
+
+
+@pair("oneway.test", "anova_oneway", parts=[*TEST, "parameter"])
+def _(formula, data, var_equal=False):
+    found = oneway.anova_oneway(
+        samples(formula=formula, data=data), use_var="equal" if var_equal else "unequal"
+    )
+    return found.statistic, found.pvalue, list(found.df)
+
+
+@pair("friedman.test", "friedmanchisquare", parts=TEST)
+def _(y=None, groups=None, blocks=None, formula=None, data=None):
+    if formula is not None:
+        left, right, rows = model_frame(formula, data)
+        y, groups, blocks = (rows[name] for name in left + right)
+    if groups is not None:
+        y = pd.DataFrame({"y": y, "g": groups, "b": blocks}).pivot(index="b", columns="g").to_numpy()
+    return tuple(stats.friedmanchisquare(*y.T, nan_policy="omit"))
+
+
+@pair("ansari.test", "ansari", parts=TEST, arguments={"conf.int": None, "conf.level": None})
+def _(x, y, alternative="t"):
+    return tuple(stats.ansari(present(x), present(y), choice(alternative, ALTERNATIVES)))
+
+
+@pair("mood.test", "mood", parts=TEST)
+def _(x, y, alternative="t"):
+    return tuple(stats.mood(present(x), present(y), alternative=choice(alternative, ALTERNATIVES)))
+
+
+@pair("shapiro.test", "shapiro", parts=TEST)
+def _(x):
+    return tuple(stats.shapiro(present(x)))
+
+
+@pair("chisq.test", "chi2_contingency, chisquare", parts=TEST)
+def _(x, y=None, correct=True, p=None, rescale_p=False):
+    if (table := _table(x, y)).ndim == 2:
+        return tuple(stats.chi2_contingency(table, correct)[:2])
+    return tuple(stats.chisquare(table, None if p is None else table.sum() * p / p.sum()))
+
+
+@pair("fisher.test", "fisher_exact", parts=["p.value"], arguments={"conf.int": None, "conf.level": None})
+def _(x, y=None, alternative="t"):
+    if (table := _table(x, y)).shape != (2, 2):
+        raise NotImplementedError("a table larger than 2 × 2, whose p-value SciPy simulates")
+    return stats.fisher_exact(table, choice(alternative, ALTERNATIVES)).pvalue
+
+
+@pair("mcnemar.test", "mcnemar", parts=TEST)
+def _(x, correct=True):
+    found = contingency_tables.mcnemar(x, exact=False, correction=correct)
+    return found.statistic, found.pvalue
+
+
+@pair("mantelhaen.test", "StratifiedTable", parts=[*TEST, "estimate"])
+def _(x, correct=True):
+    if x.shape[:2] != (2, 2):
+        raise NotImplementedError("tables larger than 2 × 2")
+    tables = contingency_tables.StratifiedTable(x.astype(float))
+    found = tables.test_null_odds(correct)
+    return found.statistic, found.pvalue, tables.oddsratio_pooled
+
+
+@pair("binom.test", "binomtest", parts=["p.value", "conf.int", "estimate"])
+def _(x, n=None, p=0.5, alternative="t", conf_level=0.95):
+    found = stats.binomtest(
+        int(x[0]), int(x.sum() if len(x) == 2 else n), p, choice(alternative, ALTERNATIVES)
+    )
+    return found.pvalue, list(found.proportion_ci(conf_level)), found.statistic
+
+
+@pair("prop.test", "proportions_chisquare", parts=TEST, arguments={"conf.level": None})
+def _(x, n, p=None, correct=True):
+    return tuple(
+        proportion.proportions_chisquare(x, np.atleast_1d(n), 0.5 if p is None and len(x) == 1 else p)[:2]
+    )
+
+
+CORRELATIONS = {"pearson": stats.pearsonr, "spearman": stats.spearmanr, "kendall": stats.kendalltau}
+
+
+@pair(
+    "cor.test",
+    "pearsonr, spearmanr, kendalltau",
+    parts=["estimate", "p.value"],
+    arguments={"conf.level": None},
+)
+def _(x, y, alternative="t", method="pearson"):
+    return tuple(choice(method, CORRELATIONS)(*present(x, y), alternative=choice(alternative, ALTERNATIVES)))
+
+
+@pair("Box.test", "acorr_ljungbox", parts=TEST)
+def _(x, lag=1, type="Box-Pierce", fitdf=0):
+    found = diagnostic.acorr_ljungbox(x, [lag], boxpierce=True, model_df=fitdf).iloc[0]
+    prefix = choice(type, {"Box-Pierce": "bp", "Ljung-Box": "lb"})
+    return found[f"{prefix}_stat"], found[f"{prefix}_pvalue"]
+
+
+CORRECTIONS = {"holm": "holm", "hochberg": "simes-hochberg", "hommel": "hommel", "bonferroni": "bonferroni"}
+CORRECTIONS |= {"BH": "fdr_bh", "fdr": "fdr_bh", "BY": "fdr_by"}
+
+
+@pair("p.adjust", "multipletests")
+def _(p, method="holm"):
+    return multitest.multipletests(p, method=choice(method, CORRECTIONS))[1]
+
+
+# Summaries
+
+
+@pair("median", "scipy.stats.quantile")
+def _(x, na_rm=False):
+    return stats.quantile(np.ravel(x), 0.5, nan_policy=_policy(na_rm))
+
+
+QUANTILES = [
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "interpolated_inverted_cdf",
+    "hazen",
+    "weibull",
+    "linear",
+    "median_unbiased",
+    "normal_unbiased",
+]
+
+
+@pair("quantile", "scipy.stats.quantile", arguments={"names": None, "digits": None})
+def _(x, probs=(0, 0.25, 0.5, 0.75, 1), na_rm=False, type=7):
+    return stats.quantile(
+        np.ravel(x), np.array(probs, float), method=QUANTILES[type - 1], nan_policy=_policy(na_rm)
+    )
+
+
+@pair("IQR", "iqr")
+def _(x, na_rm=False, type=7):
+    return stats.iqr(x, nan_policy=_policy(na_rm), interpolation=QUANTILES[type - 1])
+
+
+@pair("mad", "median_abs_deviation")
+def _(x, constant=1.4826, na_rm=False):
+    return stats.median_abs_deviation(x, axis=None, scale=1 / constant, nan_policy=_policy(na_rm))
+
+
+@pair("sd", "tstd")
+def _(x, na_rm=False):
+    return stats.tstd(np.ravel(x), nan_policy=_policy(na_rm))
+
+
+@pair("weighted.mean", "pmean")
+def _(x, w=None, na_rm=False):
+    return stats.pmean(x, 1, weights=w, nan_policy=_policy(na_rm))
+
+
+@pair("cor", "pearsonr, spearmanr, kendalltau")
+def _(x, y=None, method="pearson"):
+    left, right = (np.asarray(each, float).reshape(len(each), -1).T for each in (x, x if y is None else y))
+    return np.array([[choice(method, CORRELATIONS)(one, other).statistic for other in right] for one in left])
+
+
+@pair("cov", "numpy.cov")
+def _(x, y=None):
+    whole, width = np.cov(x, y, rowvar=False), np.size(x) // len(x)
+    return whole if y is None else whole[:width, width:]
+
+
+METRICS = {"euclidean": "euclidean", "maximum": "chebyshev", "manhattan": "cityblock", "canberra": "canberra"}
+METRICS |= {"binary": "jaccard", "minkowski": "minkowski"}
+
+
+@pair("dist", "pdist", arguments={"diag": None, "upper": None})
+def _(x, method="euclidean", p=2):
+    metric = choice(method, METRICS)
+    return distance.pdist(
+        np.asarray(x).reshape(len(x), -1), metric, **({"p": p} if metric == "minkowski" else {})
+    )
+
+
+LINKAGES = {"ward.D2": "ward", "single": "single", "complete": "complete", "average": "average"}
+LINKAGES |= {"mcquitty": "weighted", "centroid": "centroid", "median": "median"}
+
+
+@pair("hclust", "linkage", parts=["height"])
+def _(d, method="complete"):
+    if method in ("ward", "ward.D"):
+        raise NotImplementedError("ward.D")
+    return hierarchy.linkage(d, choice(method, LINKAGES))[:, 2]
+
+
+@pair("mahalanobis", "cdist")
+def _(x, center, cov, inverted=False):
+    x = np.atleast_2d(x)
+    middle = np.broadcast_to(center, (1, x.shape[1]))
+    return distance.cdist(x, middle, "mahalanobis", VI=cov if inverted else linalg.inv(cov))[:, 0] ** 2
+
+
+@pair("toeplitz", "toeplitz")
+def _(x, r=None):
+    return linalg.toeplitz(x, r)
+
+
+# Models and smoothers
+
+
+@pair(
+    "lm",
+    "ols",
+    parts=["fitted.values", "residuals", "df.residual"],
+    arguments=dict.fromkeys(["model", "x", "y", "qr"]),
+)
+def _(formula, data, subset=None, weights=None):
+    if subset is not None and weights is not None:
+        raise NotImplementedError("weights with a subset")
+    (response,), terms, rows = model_frame(formula, data, subset)
+    model = f"Q({response!r}) ~ {' + '.join(['1', *(f'Q({each!r})' for each in terms)])}"
+    fit = smf.wls(
+        model, rows, weights=1.0 if weights is None else pd.Series(weights, data.index)[rows.index]
+    ).fit()
+    return fit.fittedvalues.to_numpy(), fit.resid.to_numpy(), fit.df_resid
+
+
+def _points(x, y):
+    if y is not None:
+        return x, y
+    return np.asarray(x, float).T if np.ndim(x) == 2 else (np.arange(1.0, len(x) + 1), x)
+
+
+@pair("lowess", "lowess")
+def _(x, y=None, f=2 / 3, iter=3, delta=None):
+    x, y = _points(x, y)
+    found = smoothers_lowess.lowess(y, x, f, iter, 0.01 * np.ptp(x) if delta is None else delta)
+    return {"x": found[:, 0], "y": found[:, 1]}
+
+
+@pair("spline", "CubicSpline")
+def _(x, y=None, n=None, method="fmm", xout=None):
+    x, y = _points(x, y)
+    ends, order = choice(method, {"natural": "natural", "periodic": "periodic"}), np.argsort(x)
+    at = np.linspace(min(x), max(x), n or 3 * len(x)) if xout is None else xout
+    return {"x": at, "y": interpolate.CubicSpline(x[order], y[order], bc_type=ends)(at)}
+
+
+@pair("isoreg", "isotonic_regression", parts=["yf"])
+def _(x, y=None):
+    x, y = _points(x, y)
+    return optimize.isotonic_regression(y[np.lexsort((-y, x))]).x
+
+
+def _lags(x, lag_max):
+    return min(int(10 * np.log10(len(x))) if lag_max is None else lag_max, len(x) - 1)
+
+
+@pair("acf", "acf, acovf", parts=["acf"], arguments={"plot": None})
+def _(x, lag_max=None, type="correlation"):
+    if choice(type, {"correlation": True, "covariance": False}):
+        return stattools.acf(_vector(x), nlags=_lags(x, lag_max))
+    return stattools.acovf(_vector(x), nlag=_lags(x, lag_max))
+
+
+@pair("pacf", "pacf_yw", parts=["acf"], arguments={"plot": None})
+def _(x, lag_max=None):
+    return stattools.pacf_yw(_vector(x), _lags(x, lag_max), "mle")[1:]
+
+
+# Distributions
+
+
+def _tail(law, q, lower_tail, log_p):
+    return ((law.logcdf if log_p else law.cdf) if lower_tail else (law.logsf if log_p else law.sf))(q)
+
+
+def _quantile(law, p, lower_tail):
+    return (law.ppf if lower_tail else law.isf)(p)
+
+
+@pair("pnorm", "norm")
+def _(q, mean=0, sd=1, lower_tail=True, log_p=False):
+    return _tail(stats.norm(mean, sd), q, lower_tail, log_p)
+
+
+@pair("qnorm", "norm")
+def _(p, mean=0, sd=1, lower_tail=True):
+    return _quantile(stats.norm(mean, sd), p, lower_tail)
+
+
+@pair("pt", "t, nct")
+def _(q, df, ncp=None, lower_tail=True, log_p=False):
+    return _tail(stats.t(df) if ncp is None else stats.nct(df, ncp), q, lower_tail, log_p)
+
+
+@pair("qt", "t, nct")
+def _(p, df, ncp=None, lower_tail=True):
+    return _quantile(stats.t(df) if ncp is None else stats.nct(df, ncp), p, lower_tail)
+
+
+@pair("pgamma", "gamma")
+def _(q, shape, rate=1, scale=None, lower_tail=True, log_p=False):
+    return _tail(stats.gamma(shape, scale=1 / rate if scale is None else scale), q, lower_tail, log_p)
+
+
+@pair("pbeta", "beta")
+def _(q, shape1, shape2, lower_tail=True, log_p=False):
+    return _tail(stats.beta(shape1, shape2), q, lower_tail, log_p)
+
+
+@pair("pbinom", "binom")
+def _(q, size, prob, lower_tail=True, log_p=False):
+    return _tail(stats.binom(size, prob), q, lower_tail, log_p)
+
+
+@pair("phyper", "hypergeom")
+def _(q, m, n, k, lower_tail=True, log_p=False):
+    return _tail(stats.hypergeom(m + n, m, k), q, lower_tail, log_p)
+
+
+@pair("dpois", "poisson")
+def _(x, lambda_, log=False):
+    return (stats.poisson.logpmf if log else stats.poisson.pmf)(x, lambda_)

@@ -1,0 +1,76 @@
+"""scikit-bio as a port of R's vegan."""
+
+import numpy as np
+from r_habits import choice
+from scipy.spatial.distance import squareform
+from skbio import DistanceMatrix
+from skbio.diversity import alpha, beta_diversity
+from skbio.stats import distance, ordination
+
+INDICES = {"shannon": alpha.shannon, "simpson": alpha.simpson, "invsimpson": alpha.inv_simpson}
+METRICS = {"bray": "braycurtis", "euclidean": "euclidean", "manhattan": "cityblock", "jaccard": "jaccard"}
+METRICS |= {"canberra": "canberra"}
+
+
+def _by_site(index, x, MARGIN=1, **options):
+    counts = np.atleast_2d(np.asarray(x))
+    return np.array(
+        [index(row, **options) for row in (counts if MARGIN == 1 or np.ndim(x) == 1 else counts.T)]
+    )
+
+
+def _distances(d):
+    return DistanceMatrix(squareform(d) if np.ndim(d) == 1 else d)
+
+
+def diversity(x, index="shannon", MARGIN=1, base=np.e):
+    function = choice(index, INDICES)
+    return _by_site(function, x, MARGIN, **({"base": base} if function is alpha.shannon else {}))
+
+
+def specnumber(x, MARGIN=1):
+    return _by_site(alpha.sobs, x, MARGIN)
+
+
+def fisher_alpha(x, MARGIN=1):
+    return _by_site(alpha.fisher_alpha, x, MARGIN)
+
+
+def estimate_r(x):
+    return {
+        "S.obs": _by_site(alpha.sobs, x),
+        "S.chao1": _by_site(alpha.chao1, x),
+        "S.ACE": _by_site(alpha.ace, x),
+    }
+
+
+def vegdist(x, method="bray", binary=False):
+    counts = np.asarray(x, float)
+    return beta_diversity(choice(method, METRICS), 1.0 * (counts > 0) if binary else counts).condensed_form()
+
+
+def mantel(xdis, ydis, method="pearson"):
+    method = choice(method, {"pearson": "pearson", "spearman": "spearman", "kendall": "kendalltau"})
+    return distance.mantel(_distances(xdis), _distances(ydis), method, permutations=0)[0]
+
+
+def anosim(x, grouping):
+    d = _distances(x if np.ndim(x) == 1 else vegdist(x))
+    return distance.anosim(d, list(map(str, grouping)), permutations=0)["test statistic"]
+
+
+def wcmdscale(d, k=None):
+    found = ordination.pcoa(_distances(d))
+    return found.samples.to_numpy()[:, : k or np.sum(found.eigvals > 1e-8 * found.eigvals.max())]
+
+
+PARITY = {
+    "*": {"refusals": False, "arguments": dict.fromkeys(["permutations", "parallel", "diag", "upper"])},
+    "diversity": {"name": "shannon, simpson, inv_simpson"},
+    "specnumber": {"name": "sobs"},
+    "estimateR": {"name": "sobs, chao1, ace"},
+    "vegdist": {"name": "beta_diversity"},
+    "mantel": {"parts": ["statistic"]},
+    "anosim": {"parts": ["statistic"]},
+    "wcmdscale": {"name": "pcoa", "rule": "equal up to sign"},
+}

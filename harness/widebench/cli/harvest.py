@@ -1,0 +1,92 @@
+"""``widebench harvest``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from widebench.cli.console import say, show_table
+from widebench.errors import InputError
+
+if TYPE_CHECKING:
+    from widebench.parity.harvest.workflow import Harvest
+
+_ROWS_SHOWN = 60
+_LINES_SHOWN = 12
+
+
+def harvest(
+    package: Annotated[str, typer.Argument(metavar="PACKAGE", help="An installed R package.")],
+    functions: Annotated[
+        str, typer.Option(metavar="LIST", help="R's names, with commas between. Default: all it exports.")
+    ] = "",
+    script: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE.R", help="Your own calls. May be given more than once.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Folder for the cases.")] = Path("tests/r_cases"),
+    time_limit: Annotated[
+        float, typer.Option(min=1, metavar="SECONDS", help="For one example, and one function's variations.")
+    ] = 60,
+    max_size: Annotated[float, typer.Option(min=1, metavar="KB", help="The largest case to keep.")] = 100,
+    max_cases: Annotated[
+        int, typer.Option(min=1, help="Calls kept for one function, besides those that reach more code.")
+    ] = 25,
+    vary: Annotated[bool, typer.Option(help="Add varied inputs.")] = True,
+    branches: Annotated[
+        bool, typer.Option("--branches", help="Print every branch that no case reaches.")
+    ] = False,
+) -> None:
+    """Make test cases for a port from an R package's own examples and tests."""
+    from rich.console import Console
+    from rich.text import Text
+
+    from widebench.parity.harvest import workflow
+    from widebench.r.worker import RError
+
+    names = functions.replace(",", " ").split()
+    limits = workflow.Limits(time_limit, max_size, max_cases, vary)
+    try:
+        with Console(stderr=True).status("Starting R") as status:
+            found = workflow.harvest(
+                package, out, names, script or (), limits, lambda text: status.update(Text(text))
+            )
+    except RError as error:
+        raise InputError(str(error)) from None
+    _show(found, out, branches)
+
+
+def _show(found: "Harvest", out: Path, all_branches: bool) -> None:
+    from widebench.parity.harvest.listing import LISTING, overview
+
+    called = [each for each in found.functions if each.cases or each.left_out]
+    if 0 < len(called) <= _ROWS_SHOWN:
+        show_table(overview(called))
+    rest = f"{out / LISTING} has them all"
+    reasons = [
+        f"{each.name}: {reason}" + f" ({calls} calls)" * (calls > 1)
+        for each in found.functions
+        for reason, calls in each.reasons_left_out().items()
+    ]
+    _show_some("Calls that made no case", reasons, rest)
+    branches = list(dict.fromkeys(line for lines in found.branches.values() for line in lines))
+    _show_some(
+        "Branches that no case reaches", branches, "" if all_branches else "--branches prints them all"
+    )
+    troubles = [f"{origin} {trouble}" for origin, trouble in found.troubles.items()]
+    _show_some("Sources that did not run cleanly", troubles, rest)
+
+    cases = sum(len(each.cases) for each in found.functions)
+    with_cases = sum(bool(each.cases) for each in found.functions)
+    say(f"From {found.functions[0].package}, in {found.sources} examples, tests and scripts:")
+    say(f"{cases} cases, for {with_cases} of {len(found.functions)} functions, are in {out}.")
+    if with_cases < len(found.functions):
+        say("To give the others cases, call them in a file of your own, and add --script FILE.R.")
+    if cases:
+        say(f"Next: widebench check-port {out} YOUR_MODULE")
+
+
+def _show_some(title: str, lines: list[str], where_the_rest_is: str) -> None:
+    shown = lines[:_LINES_SHOWN] if where_the_rest_is else lines
+    if lines:
+        more = [f"and {len(lines) - len(shown)} more; {where_the_rest_is}"] * (len(shown) < len(lines))
+        say("\n  ".join([f"{title}:", *shown, *more]) + "\n")

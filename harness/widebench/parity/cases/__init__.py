@@ -1,0 +1,1 @@
+"""Harvested cases: their files, and a whole port checked against them without R."""

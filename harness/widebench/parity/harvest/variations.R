@@ -1,0 +1,154 @@
+# Other arguments to try, made from a call's own and from what the function's code says of them.
+
+CHOICES_TRIED <- 24
+
+# The constants that the code compares a parameter with, or lets it choose among.
+constants_for <- function(code, parameter) {
+  if (!is.call(code)) return(list())
+  parts <- as.list(code)[-1]
+  if (!parameter %in% all.names(code)) return(list())
+  is_direct <- function(part) is.symbol(part) && as.character(part) == parameter ||
+    head_of(part) %in% c("tolower", "toupper", "match.arg", "as.integer") && parameter %in% all.vars(part)
+  own <- if (any(vapply(parts, is_direct, NA))) {
+    switch(head_of(code),
+      "switch" = if (is_direct(parts[[1]])) setdiff(names(parts), ""),
+      "==" = , "!=" = , "%in%" = , "identical" = , "match" = , "pmatch" = , "charmatch" = , "match.arg" = ,
+      "<" = , "<=" = , ">" = , ">=" = {
+        literals <- unlist(lapply(parts, function(part) if (head_of(part) == "c") as.list(part)[-1] else list(part)))
+        literals <- Filter(function(part) is.numeric(part) || is.character(part), as.list(literals))
+        c(literals, if (grepl("[<>]", head_of(code))) lapply(Filter(is.numeric, literals), `+`, 1))
+      }
+    )
+  }
+  c(as.list(own), unlist(lapply(unname(parts), constants_for, parameter = parameter), recursive = FALSE))
+}
+
+# The vectors of words in the code, such as a list of methods, that hold `word`.
+words_beside <- function(code, word) {
+  if (!is.call(code)) return(NULL)
+  parts <- as.list(code)[-1]
+  if (head_of(code) == "c" && all(vapply(parts, is.character, NA))) return(if (word %in% parts) unlist(parts))
+  unlist(lapply(parts, words_beside, word = word), use.names = FALSE)
+}
+
+# The two searches above, over all of `bodies`, each made only once.
+hints_in <- function(bodies) {
+  remembered <- function(search) {
+    known <- new.env()
+    function(word) {
+      key <- paste0(".", word)
+      if (!exists(key, known, inherits = FALSE)) known[[key]] <- unlist(lapply(bodies, search, word), recursive = FALSE)
+      known[[key]]
+    }
+  }
+  list(constants = remembered(constants_for), beside = remembered(words_beside))
+}
+
+# Other values for one parameter. `named` are the choices that the function itself offers.
+settings_for <- function(parameter, value, default, hints, data) {
+  constants <- hints$constants(parameter)
+  words <- unlist(Filter(is.character, constants))
+  numbers <- unlist(Filter(is.numeric, constants))
+  if (is.null(value)) value <- default
+  if (is.character(value) && length(value) && (length(value) == 1 || identical(value, default))) {
+    beside <- hints$beside(substr(value[1], 1, 200))
+    return(list(named = as.list(unique(c(if (is.character(default)) default, words, beside)))))
+  }
+  if (isTRUE(value) || isFALSE(value)) return(list(named = list(!value), other = as.list(words)))
+  if (is.numeric(value) && length(value) == 1 && is.finite(value)) {
+    is_whole <- value == round(value)
+    near <- if (is_whole) c(value + 1, value - 1, value * 2, if (value == 0) c(0.1, 0.25)) else c(value / 2, value * 2)
+    return(list(named = as.list(near[1]), other = as.list(unique(c(numbers, near[-1], 0, 1, -1)))))
+  }
+  guesses <- if (!is.null(value)) {
+    if (is.numeric(value) && length(value) == 2) list(value[1])
+  } else if (grepl("range|lim", parameter) && is.numeric(data)) {
+    list(range(pretty(data)))
+  } else if (grepl("^w$|weight|^wt", parameter) && !is.null(data)) {
+    list(rep_len(c(1, 2, 0.5), NROW(data)))
+  } else list(2, 0.5)
+  list(other = c(as.list(unique(words)), as.list(unique(numbers)), guesses))
+}
+
+is_data <- function(value) !inherits(value, c(FORMULA, "dist", "Surv")) && (is.atomic(value) || is.data.frame(value)) && NROW(value) > 2
+
+# The same rows of every argument that has as many as the longest.
+with_rows <- function(arguments, pick) {
+  rows <- max(vapply(Filter(is_data, arguments), NROW, 0))
+  kept <- pick(rows)
+  lapply(arguments, function(value) {
+    if (!is_data(value) || NROW(value) != rows || length(dim(value)) > 2) return(value)
+    if (is.matrix(value) && nrow(value) == ncol(value)) return(value[kept, kept, drop = FALSE])
+    if (is.null(dim(value))) value[kept] else value[kept, , drop = FALSE]
+  })
+}
+
+spread <- function(rows, count) unique(round(seq(1, rows, length.out = min(rows, count))))
+
+NUMBER_CHANGES <- list(
+  "ties" = function(x) replace(x, seq(2, length(x), 3), x[seq(2, length(x), 3) - 1]),
+  "a missing value" = function(x) replace(x, 2, NA),
+  "a zero" = function(x) replace(x, 1, 0L),
+  "negative values" = function(x) -x,
+  "an outlier" = function(x) replace(x, 2, 10L * max(abs(x), na.rm = TRUE)),
+  "equal values" = function(x) replace(x, TRUE, x[1])
+)
+ROW_CHANGES <- list(
+  "rows in another order" = function(rows) order((seq_len(rows) * 0.618034) %% 1),
+  "one row fewer" = function(rows) seq_len(rows - 1),
+  "8 rows" = function(rows) spread(rows, 8),
+  "2 rows" = function(rows) spread(rows, 2),
+  "1 row" = function(rows) 1,
+  "repeated rows" = function(rows) rep_len(seq_len(rows), max(rows + 3, 60))
+)
+# These can change the answer of code that has no branch for them.
+ALWAYS_OF_USE <- c("ties", "rows in another order", "one row fewer")
+
+with_numbers <- function(value, change) {
+  if (!is.data.frame(value)) return(if (is.numeric(value)) change(value) else value)
+  column <- Position(is.numeric, value)
+  if (!is.na(column)) value[[column]] <- change(value[[column]])
+  value
+}
+
+# Each variation has its `arguments` and `change` in words. One that is `telling` is worth a case if it changes R's
+# answer; the others only if they reach more code.
+variations_of <- function(arguments, definition, hints) {
+  found <- list()
+  offer <- function(changed, change, telling = FALSE) {
+    changed <- tryCatch(Map(function(value) if (inherits(value, FORMULA)) value else stored_argument(value, ""), changed),
+                        error = function(condition) arguments)
+    if (!identical(changed, arguments)) found[[length(found) + 1]] <<- list(arguments = changed, change = change, telling = telling)
+  }
+  if (length(arguments)) {
+    object <- if (inherits(arguments[[1]], FORMULA)) ~1 else arguments[[1]]
+    definition <- definition_for(definition, object)
+  }
+  defaults <- as.list(formals(args(definition)))
+  for (parameter in setdiff(names(defaults), "...")) {
+    if (is_data(arguments[[parameter]]) || inherits(arguments[[parameter]], FORMULA)) next
+    default <- tryCatch(eval(defaults[[parameter]], environment(definition)), error = function(condition) NULL)
+    settings <- settings_for(parameter, arguments[[parameter]], default, hints, Find(is_data, arguments))
+    for (kind in names(settings)) for (value in utils::head(settings[[kind]], CHOICES_TRIED)) {
+      offer(replace(arguments, parameter, list(value)), paste(parameter, "=", one_line(value, 30)), kind == "named")
+    }
+  }
+  labels <- names_of(arguments)
+  for (place in seq_along(arguments)) {
+    if (place > 1 && nzchar(labels[place])) offer(arguments[-place], paste("no", labels[place]))
+    if (!is_data(arguments[[place]])) next
+    for (change in names(NUMBER_CHANGES)) {
+      changed <- replace(arguments, place, list(with_numbers(arguments[[place]], NUMBER_CHANGES[[change]])))
+      words <- paste(change, "in", if (nzchar(labels[place])) labels[place] else paste("argument", place))
+      offer(changed, words, change %in% ALWAYS_OF_USE)
+      # Neither shows anything without the other.
+      if (change == "a missing value" && "na.rm" %in% names(defaults)) {
+        offer(replace(changed, "na.rm", TRUE), paste(words, "and na.rm = TRUE"), TRUE)
+      }
+    }
+  }
+  if (any(vapply(arguments, is_data, NA))) {
+    for (change in names(ROW_CHANGES)) offer(with_rows(arguments, ROW_CHANGES[[change]]), change, change %in% ALWAYS_OF_USE)
+  }
+  found
+}

@@ -1,0 +1,1 @@
+"""The first statement at which a port and its R original part."""

@@ -1,0 +1,139 @@
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from widebench.errors import InputError
+from widebench.parity import r_cases
+from widebench.parity.cases.files import read_folder
+from widebench.parity.harvest.workflow import Limits, harvest
+from widebench.r.installation import LIBRARIES_VARIABLE, find_r, r_environment
+from widebench.r.session import shutdown
+
+pytestmark = pytest.mark.r
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """The user's home and working folder, with R seeing the toy package."""
+    library, folder = tmp_path_factory.mktemp("library"), tmp_path_factory.mktemp("home")
+    r = find_r()
+    install = [r.home / "bin/R", "CMD", "INSTALL", "--no-test-load", "--no-byte-compile", "-l", library]
+    subprocess.run([*install, Path(__file__).with_name("toy")], env=r_environment(r), check=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(LIBRARIES_VARIABLE, str(library))
+        patch.setenv("HOME", str(folder))
+        patch.setenv("R_HOME", str(r.home))
+        patch.chdir(folder)
+        shutdown()
+        yield folder
+    shutdown()
+
+
+@pytest.fixture(scope="module")
+def found(home):
+    (home / "values.txt").write_text("0.25 0.5")
+    (home / "mine.R").write_text('centre(scan("values.txt"))\nwriteLines("spoilt", "values.txt")')
+    return harvest("toy", home / "cases", scripts=[home / "mine.R"], limits=Limits(seconds=3))
+
+
+@pytest.fixture(scope="module")
+def functions(home, found):
+    return {each.name: each for each in read_folder(home / "cases")}
+
+
+def test_outermost_calls_are_kept_under_full_names(functions):
+    calls = {tuple(case.arguments["x"]): case for case in functions["centre"].cases if not case.change}
+    assert calls[1, 2, 6.5, 9].arguments["kind"] == "median"
+    assert calls[1, 2, 6.5, 9].result == 4.25
+    assert calls[90, 100].origin == "test installed.R"
+    assert calls[0.25, 0.5].origin == "script mine.R"
+    assert (2, 3, 7) in calls  # called as toy::centre
+    assert (999, 1) not in calls  # \dontrun
+    assert (1.5, 2, 4, 8.25, 3) not in calls  # called by spread
+    assert "x has missing values" in [case.error for case in calls.values()]
+    assert list(functions["spread"].cases[0].arguments) == ["x", "power"]  # the method's name for it
+
+
+def test_a_bad_example_costs_only_itself(home, found, functions):
+    assert found.troubles["example crash"] == "crashed R"
+    assert "3 seconds" in found.troubles["example hang"]
+    assert "download.file" in found.troubles["example outward"]
+    results = [case.result for case in functions["centre"].cases]
+    assert {15, 35, 55} <= set(results) and 75 not in results
+    assert sorted(path.name for path in home.iterdir()) == ["cases", "mine.R", "values.txt"]
+    assert (home / "values.txt").read_text() == "0.25 0.5"
+
+
+def test_what_cannot_cross_is_listed(home, functions):
+    listing = (home / "cases/CASES.md").read_text()
+    assert "refit, in example spread: `fit` is an earlier result, of class spread" in listing
+    assert "transformed, in example spread: `f` is a function" in listing
+    assert "never.called" in listing
+    with pytest.raises(InputError, match="no case of refit"):
+        r_cases(home / "cases", "refit")
+
+
+def test_a_formula_is_text_and_brings_its_variables(functions):
+    case = functions["slope"].cases[0]
+    assert case.arguments["formula"] == "v ~ u"
+    assert case.arguments["data"]["u"].tolist() == [1, 2, 4, 5]
+    assert case.result == pytest.approx(1.6)
+
+
+def test_random_calls_are_marked(functions):
+    assert (functions["shuffle"].cases[0].random, functions["shuffle"].cases[0].changing) == (
+        True,
+        ("order",),
+    )
+    assert not any(case.random for case in functions["centre"].cases)
+
+
+def test_variations_reach_more_and_the_rest_is_listed(found, functions):
+    centre = functions["centre"]
+    assert any(case.arguments.get("na.rm") and np.isnan(case.arguments["x"]).any() for case in centre.cases)
+    covered, lines = centre.lines(centre.cases)
+    assert covered == lines - 1
+    assert centre.lines(centre.cases[:1])[0] < covered
+    assert found.branches["centre"] == ["centre line 7: length(x) == 1234 is never true"]
+    assert [owner for owner, _ in functions["spread"].probes] == ["spread", "spread.default"]
+
+
+def test_files_name_their_origin_and_hold_no_code(home, found):
+    for path in (home / "cases").glob("[!.]*"):
+        assert "<-" not in path.read_text() and "length(x)" not in path.read_text()
+    stored = json.loads((home / "cases/spread.json").read_text())
+    assert stored["version"] == 1
+    assert [stored["package"][key] for key in ("name", "version", "licence")] == ["toy", "1.2", "GPL-3"]
+
+
+def test_a_case_is_located_in_the_packages_method(functions):
+    def spread(x, power=2):
+        distances = np.abs(x - x.mean())
+        summed = (distances**power).sum() + 1
+        return {"value": (summed / len(x)) ** (1 / power), "n": len(x)}
+
+    found = functions["spread"].cases[0].locate_difference(spread)
+    assert (found.r_function, found.r_line, found.port_variable) == ("toy::spread.default", 4, "summed")
+
+
+def test_harvesting_some_functions_keeps_the_others(home, found):
+    before = {path.name: path.read_bytes() for path in (home / "cases").glob("[!.]*.json")}
+    harvest("toy", home / "cases", ["slope"])
+    assert {path.name: path.read_bytes() for path in (home / "cases").glob("[!.]*.json")} == before
+
+
+def test_bad_input(home, found, tmp_path, cli):
+    (tmp_path / "slope.json").write_text("mine")
+    for arguments, said in {
+        ("toy", "--functions", "center"): "Did you mean centre?",
+        ("absent.package",): "absent.package",
+        ("stats", "--out", home / "cases"): "holds cases of toy",
+        ("toy", "--script", "none.R"): "no script",
+        ("toy", "--functions", "slope", "--out", tmp_path): "did not write",
+    }.items():
+        ended = cli("harvest", *arguments)
+        assert (ended.returncode, said in ended.stderr) == (2, True), ended.stderr
+    assert (tmp_path / "slope.json").read_text() == "mine"

@@ -1,0 +1,1 @@
+stopifnot(centre(c(90, 100)) == 95)

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+
+from widebench.parity import locate_difference
+
+pytestmark = pytest.mark.r
+
+rng = np.random.default_rng(1)
+x, y = rng.normal(size=(2, 40)).round(3)
+R = """function(x, y) {
+  n <- length(x)
+  unused <- cumsum(x)
+  half <- x / 2
+  o <- order(half)
+  ys <- y[o]
+  trend <- runmed(ys, 3, endrule = "keep")
+  left <- ys - trend
+  s <- numeric(n)
+  for (i in seq_len(n)) {
+    s[i] <- sum(left[1:i]^2) / i
+  }
+  k <- 0
+  for (v in s) k <- k + v
+  list(s = s, total = k / (n - 1))
+}"""
+
+
+def port_with(fault):
+    def port(x, y):
+        turn = np.lexsort((np.arange(len(x)) * (-1 if fault == "ties" else 1), x))
+        b = y[turn]
+        middle = np.mean if fault == "smoother" else np.median
+        smooth = np.r_[b[0], middle([b[:-2], b[1:-1], b[2:]], axis=0), b[-1]]
+        running = np.cumsum((b - smooth) ** 2) / (np.arange(len(x)) + 1 + (fault == "loop"))
+        return {"s": running, "total": running.sum() / (len(x) - (fault != "last"))}
+
+    return port
+
+
+@pytest.mark.parametrize(
+    ("fault", "line", "variable"),
+    [("ties", 5, "turn"), ("smoother", 7, "smooth"), ("loop", 11, "running"), ("last", 15, "['total']")],
+)
+def test_the_statement_is_found_among_values_that_the_port_never_needs(fault, line, variable):
+    found = locate_difference(port_with(fault), R, x.round(1) if fault == "ties" else x, y)
+    assert found.r_line == line
+    assert found.port_variable.endswith(variable)
+    assert found.port_file == __file__
+    assert found.r_statement in str(found) and f"line {found.port_line}" in str(found)
+
+
+def test_a_right_port_has_no_location():
+    found = locate_difference(port_with(""), R, x, y)
+    assert not found and "agree" in str(found)
+
+
+def test_a_default_in_a_packages_function_and_keywords():
+    def mad(x, na_rm):
+        values = x[~np.isnan(x)]
+        middle = values.mean()
+        return 1.4826 * np.median(np.abs(values - middle))
+
+    found = locate_difference(mad, "mad", np.r_[x, np.nan], keywords={"na_rm": True})
+    assert (found.r_function, found.r_statement, found.port_variable) == (
+        "stats::mad",
+        "center = median(x)",
+        "middle",
+    )
+    assert found.r_value == pytest.approx(np.median(x))
+
+
+def test_helpers_are_followed_on_both_sides():
+    source = (
+        "scaled <- function(v) {\n s <- sd(v)\n z <- v / s\n z - min(z)\n}\nfunction(x) sum(scaled(x * 2))"
+    )
+
+    def scaled(v):
+        spread = v.std()
+        return (v - v.min()) / spread
+
+    found = locate_difference(lambda x: scaled(x * 2).sum(), source, x)
+    assert (found.r_function, found.r_line, found.port_variable) == ("scaled", 2, "spread")
+
+
+@pytest.mark.parametrize(
+    ("port", "source", "said"),
+    [
+        (np.cumsum, "cumprod", "no R statements"),
+        (np.sum, "function(x) stop('no')", "not compared"),
+        (lambda x: {"b": x + 1}, "function(x) list(a = x + 1)", "has every number"),
+    ],
+)
+def test_it_says_when_it_cannot_tell(port, source, said):
+    found = locate_difference(port, source, x)
+    assert not found and said in str(found)
+
+
+def test_a_constant_port_gets_no_confident_answer():
+    found = locate_difference(lambda x, y: {"s": np.zeros(40), "total": 0.0}, R, x, y)
+    assert "uncertain" in str(found) and not found.port_variable
+
+
+def test_time_is_bounded():
+    def slow(x):
+        total = 0.0
+        for step in range(3_000_000):
+            total += step
+        return total
+
+    assert "more than 1 seconds" in str(locate_difference(slow, "function(x) sum(x)", x, seconds=1))
