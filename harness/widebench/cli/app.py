@@ -4,6 +4,7 @@ import errno
 import io
 import logging
 import sys
+from importlib.metadata import distributions
 from typing import Annotated
 
 import typer
@@ -51,6 +52,11 @@ def main() -> None:
     except CheckFailed as error:
         say(f"Failed: {error}", error=True)
         sys.exit(1)
+    except ModuleNotFoundError as error:
+        if not any(distributions(name="widebench-parity")):
+            raise
+        say(f"Error: This needs {error.name}. Install widebench in place of widebench-parity.", error=True)
+        sys.exit(2)
     except (InputError, OSError) as error:
         full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         advice = ". Free some disk space and run the command again; finished work is kept." if full else ""

@@ -7,7 +7,7 @@ from scipy import stats
 
 from widebench import r
 from widebench.errors import InputError
-from widebench.parity import check_function, find_counterexample
+from widebench.parity import assert_no_counterexample, check_function, find_counterexample
 from widebench.parity.functions.as_code import as_python, as_r
 from widebench.r.from_python import from_python
 
@@ -139,3 +139,55 @@ def test_an_input_that_only_the_port_refuses():
 def test_a_search_that_tried_nothing_is_no_success(source, example, message):
     with pytest.raises(InputError, match=message):
         find_counterexample(lambda x: x, source, example)
+
+
+TABLE = pd.DataFrame({"x": [1.0, 4, 2, 8, 5, 7], "y": [3.0, 1, 4, 9, 8, 6]})
+AIC = "function(d) AIC(lm(y ~ x, d, na.action = na.fail))"
+
+
+def aic(table, parameters):
+    design = np.column_stack([np.ones(len(table)), table["x"]])
+    fit, _, rank, _ = np.linalg.lstsq(design, table["y"])
+    spread = np.mean((table["y"] - design @ fit) ** 2)
+    return len(table) * (np.log(2 * np.pi * spread) + 1) + 2 * (rank + parameters)
+
+
+def test_a_degenerate_fit_is_neither_found_nor_shrunk_to():
+    found = find_counterexample(lambda table: aic(table, 0), AIC, TABLE)
+    assert (len(found.arguments[0]), found.r_output - found.port_output) == (3, pytest.approx(2))
+    assert (found.first.arguments[0] is TABLE, "the port's plus 2" in found.note) == (True, True)
+    check = assert_no_counterexample(lambda table: aic(table, 1), AIC, TABLE, skip="extreme scales")
+    assert "inputs were compared; R gave no result for" in check.note
+    assert "rounding decides the result of" in check.note
+
+
+@pytest.mark.parametrize("below_four", ["warning('did not converge')", "by <- 1.00001", "other <- Inf"])
+def test_shrinking_keeps_to_the_same_fault(below_four):
+    source = f"function(x, by = 1.06, other = 1) {{ if (length(x) < 4) {below_four}; c(by * sum(x), other) }}"
+    found = find_counterexample(lambda x: [x.sum(), 1], source, np.abs(V[:7]))
+    assert (len(found.arguments[0]), found.error) == (4, pytest.approx(0.06 / 1.06))
+
+
+def test_every_kind_that_fails_is_kept():
+    found = find_counterexample(lambda x: np.unique(x[~np.isnan(x)]).sum(), "sum", np.abs(V[:5]))
+    assert list(found.kinds) == ["ties", "a constant column", "missing values", "repeated rows"]
+    assert found.first is found.kinds["ties"]
+    assert (len(found.first.arguments[0]), f"{found.inputs} inputs were compared" in found.note) == (5, True)
+
+
+def test_a_fixed_argument_stays_as_it_is():
+    seen = set()
+
+    def port(x, at, na_rm):
+        seen.add(tuple(at))
+        return np.nanquantile(x, at, method="nearest") if na_rm else None
+
+    found = find_counterexample(port, "quantile", V, [0.25, 0.5], fixed=[1], keywords={"na_rm": True})
+    assert (found.arguments[1], len(found.arguments[0])) == ([0.25, 0.5], 2)
+    assert all(np.allclose(at, [0.25, 0.5], rtol=1e-14) for at in seen)
+    assert found.note.endswith("c(0.25, 0.5), na.rm = TRUE)")
+    assert find_counterexample(np.dot, "crossprod", V[:4], X[:4, 1], fixed=[1]) is None
+    with pytest.raises(InputError, match="places among the 1 arguments"):
+        find_counterexample(np.sum, "sum", V, fixed=[1])
+    with pytest.raises(AssertionError, match="shrunk to"):
+        assert_no_counterexample(np.sum, "max", V[:2])

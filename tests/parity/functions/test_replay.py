@@ -220,3 +220,97 @@ def test_estimators_are_recorded_confirmed_and_replayed(run, tmp_path, monkeypat
     path.write_text(path.read_text().replace("-0.", "-7."))
     counts, said = run("live", PORTS)
     assert (counts, "no longer confirms" in said) == ({"failed": 1, "passed": 2}, True)
+
+
+def test_what_release_0_2_0_recorded_replays(run, tmp_path, monkeypatch):
+    saved = Path(__file__).with_name("saved_recordings") / "release_0_2_0"
+    shutil.copytree(saved / "r_recordings", tmp_path / "r_recordings")
+    monkeypatch.setattr("widebench.r.session._ready_worker", lambda packages: pytest.exit("R was called"))
+    assert run("replay", (saved / "checks.py.txt").read_text())[0] == {"passed": 10}
+
+
+MENDED = """
+import numpy as np
+import pytest
+from scipy import special
+from widebench.parity import assert_function_parity, assert_no_counterexample
+
+Z = np.array([0.5, 2.5, 7.5, 9.5])
+
+def test_wrong_on_the_example():
+    assert_no_counterexample(lambda x: np.sum(x) + WRONG, "sum", [3, 1, 2], max_calls=12)
+
+def test_wrong_on_a_variation():
+    assert_no_counterexample(lambda x: np.sum(np.unique(x) if WRONG else x), "sum", Z, max_calls=12)
+
+def test_wrong_on_floats():
+    assert_no_counterexample(lambda x: sum(x) + WRONG * isinstance(x[0], float), "sum", [4, 1, 2], max_calls=12)
+    assert not WRONG
+
+def test_rounding():
+    assert_function_parity(lambda z: [1, WRONG], "function(z) c(1, sum(z / 3 - mean(z / 3)))", np.sqrt(Z))
+
+def test_tail():
+    noise = lambda z: WRONG * (np.sqrt(z) ** 2 - z)
+    assert_function_parity(lambda z: special.ndtr(-z) + noise(z), "function(z) pnorm(-z)", Z)
+"""
+
+
+@pytest.mark.r
+def test_a_recording_judges_any_port_whichever_it_was_made_with(run, monkeypatch):
+    assert run("record", "WRONG = 1" + MENDED)[0] == {"failed": 5}
+    monkeypatch.setattr("widebench.r.session._ready_worker", lambda packages: pytest.exit("R was called"))
+    counts, said = run("replay", "WRONG = 0" + MENDED)
+    assert (counts, "Searches for a counterexample: 3. Inputs compared with R: 39." in said) == (
+        {"passed": 5},
+        True,
+    )
+    counts, said = run("replay", "WRONG = 1" + MENDED)
+    assert (counts, "outdated" in said) == ({"failed": 5}, False)
+
+
+@pytest.mark.r
+def test_a_test_that_stops_loses_no_answer(run):
+    twice = TEST + '    assert_function_parity(np.sum, "sum", [1.0, 2.0])\n'
+    assert run("record", twice.replace("ddof=1", "ddof=0"))[0] == {"failed": 1}
+    assert "had stopped before this check" in run("replay", twice)[1]
+    assert run("record", twice)[0] == {"passed": 1}
+    assert run("record", twice.replace("ddof=1", "ddof=0"))[0] == {"failed": 1}
+    assert run("replay", twice)[0] == {"passed": 1}
+
+
+def test_xfail_excuses_a_port_and_no_recording(run, recorded, no_r):
+    known = TEST.replace("def test_sd", "import pytest\n@pytest.mark.xfail\ndef test_sd").replace(
+        "ddof=1", "ddof=0"
+    )
+    assert run("replay", known)[0] == {"skipped": 1}
+    counts, said = run("replay", known.replace("4.0]", "5.0]"))
+    assert (counts, "outdated" in said, "1 failed" in said) == ({"failed": 1}, True, True)
+
+
+@pytest.mark.r
+def test_a_live_run_names_another_version(run, recorded):
+    (function,) = json.loads(recorded.read_text())["functions"]
+    recorded.write_text(
+        recorded.read_text().replace(f'"stats": "{function["versions"]["stats"]}"', '"stats": "0.1"')
+    )
+    counts, said = run("live")
+    assert (counts, "stats 0.1, and this is R " in said) == ({"passed": 1}, True)
+
+
+LONG = """
+import numpy as np
+from widebench.parity import assert_no_counterexample
+
+def test_sd():
+    assert_no_counterexample(np.abs, "abs", np.random.default_rng(0).normal(size=2000), max_calls=12)
+"""
+
+
+@pytest.mark.r
+def test_long_results_are_stored_compactly_and_a_large_file_gets_a_warning(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("widebench.parity.replay.recorder.LARGE_BYTES", 1000)
+    counts, said = run("record", LONG)
+    assert (counts, "a lower max_calls" in said) == ({"passed": 1}, True)
+    assert (tmp_path / RECORDING).stat().st_size < 13 * 2000 * 8 / 2
+    assert run("replay", LONG)[0] == {"passed": 1}

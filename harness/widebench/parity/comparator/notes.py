@@ -8,7 +8,7 @@ import numpy as np
 from widebench.parity.comparator.elements import errors_of, holds_labels
 from widebench.parity.comparator.gaps import NAMES, VALUES, Gap, differs, gap_of, missing_unlike
 from widebench.parity.comparator.pairs import Compared, Mismatch, Pair
-from widebench.parity.comparator.slips import slip_of
+from widebench.parity.comparator.slips import OWN_FACTORS, slip_of
 from widebench.parity.rules import Rule, Within
 
 _PARTS_SHOWN = 5
@@ -23,7 +23,7 @@ def differences(compared: Compared, lengths: Sequence[int]) -> list[str]:
     failed.sort(key=lambda each: each[0].badness(), reverse=True)
     sentences, has_slip = [], False
     for gap, pair in failed[:_PARTS_SHOWN]:
-        slips = list(_slips(pair, lengths)) if isinstance(pair, Pair) and gap.kind != NAMES else []
+        slips = _slips(pair, lengths) if isinstance(pair, Pair) and gap.kind != NAMES else []
         sentences += [] if gap.text in sentences else [gap.text, *slips]
         has_slip |= bool(slips)
     if len(failed) > _PARTS_SHOWN:
@@ -32,13 +32,14 @@ def differences(compared: Compared, lengths: Sequence[int]) -> list[str]:
     return sentences if has_slip else sentences + _iterative(failed)
 
 
-def _slips(pair: Pair, lengths: Sequence[int]) -> Iterator[str]:
-    if slip := slip_of(pair, lengths):
-        yield slip
-    elif pair.terms.rule != Rule.UP_TO_ROTATION and 1 < len(pair.column_names or ()) <= _COLUMNS_SHOWN:
-        for column in pair.by_column():
-            if gap_of(column).kind and (slip := slip_of(column, lengths)):
-                yield f"In {column.where}: {slip}"
+def _slips(pair: Pair, lengths: Sequence[int]) -> list[str]:
+    """The slip of the whole or, if that says little, those of a table's columns."""
+    whole, found = slip_of(pair, lengths), []
+    is_table = pair.terms.rule != Rule.UP_TO_ROTATION and 1 < len(pair.column_names or ()) <= _COLUMNS_SHOWN
+    for column in pair.by_column() if is_table and whole in ("", OWN_FACTORS) else ():
+        if gap_of(column).kind and (slip := slip_of(column, lengths)):
+            found.append(f"In {column.where}: {slip}")
+    return found or [whole] * bool(whole)
 
 
 def _by_column(compared: Compared) -> Iterator[str]:

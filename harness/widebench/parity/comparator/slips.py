@@ -15,6 +15,7 @@ from widebench.parity.comparator.measures import column_sizes
 from widebench.parity.comparator.pairs import Pair
 from widebench.parity.rules import Rule
 
+OWN_FACTORS = "Each of R's columns is the port's times a factor of its own."
 _BASES = {"e": 1.0, "2": log(2), "10": log(10)}
 _CONSTANTS = {
     "2": 2,

@@ -122,7 +122,9 @@ def is_doubtful(value: RVector, arguments: Any) -> bool:
         if part.type == "list":
             return any(map(has_one, part.elements))
         sizes = sizes_in(part)
-        return bool(np.any((sizes > 0) & (_NOTICED * sizes < max(tiny, TOLERANCE * column_sizes(sizes)))))
+        return bool(
+            np.any((sizes > 0) & (_NOTICED * sizes < np.maximum(tiny, TOLERANCE * column_sizes(sizes))))
+        )
 
     return has_one(value)
 
