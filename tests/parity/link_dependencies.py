@@ -25,7 +25,7 @@ def link(target, wanted):
         for top in () if installed else {file.parts[0] for file in found.files or ()} - {"..", "__pycache__"}:
             if not (target / top).exists():
                 (target / top).symlink_to(found.locate_file(top))
-    print(f"{len(done)} packages, with pytest's")
+    print(f"{len(done)} packages, in all")
 
 
 if __name__ == "__main__":

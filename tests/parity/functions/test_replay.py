@@ -244,7 +244,8 @@ def test_wrong_on_a_variation():
     assert_no_counterexample(lambda x: np.sum(np.unique(x) if WRONG else x), "sum", Z, max_calls=12)
 
 def test_wrong_on_floats():
-    assert_no_counterexample(lambda x: sum(x) + WRONG * isinstance(x[0], float), "sum", [4, 1, 2], max_calls=12)
+    port = lambda x: sum(x) + WRONG * isinstance(x[0], float)
+    assert_no_counterexample(port, "sum", [4, 1, 2], max_calls=12)
     assert not WRONG
 
 def test_rounding():

@@ -167,7 +167,7 @@ def _other_rules(pair: Pair, numeric: bool) -> Iterator[tuple[str, Pair]]:
             )
         scaled = _with(pair, pair.ours.values * column_sizes(theirs) / column_sizes(pair.ours.values))
         yield (
-            "Each of R's columns is the port's times a factor of its own.",
+            OWN_FACTORS,
             scaled.under(rule=Rule.UP_TO_SIGN),
         )
 

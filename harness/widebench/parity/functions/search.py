@@ -82,6 +82,7 @@ class InputSearch:
             or _count_of(outcome := self._outcome(floats, required)) != COMPARED
         ):
             return self.example, tried
+        self.counts[COMPARED] += not outcome.kind
         if outcome.kind and running.is_recording():
             for _, arguments in self._inputs(floats, set(tried)):
                 self.sides.ask(arguments.values())  # for the port that is mended
