@@ -11,9 +11,11 @@ import typer
 
 from widebench import __version__
 from widebench.cli.bench import bench
+from widebench.cli.check_port import check_port
 from widebench.cli.compare import compare
 from widebench.cli.console import say
 from widebench.cli.doctor import doctor
+from widebench.cli.harvest import harvest
 from widebench.cli.parity import parity
 from widebench.cli.predict import predict
 from widebench.cli.replicate import replicate
@@ -24,7 +26,10 @@ from widebench.cli.widths import widths
 from widebench.errors import CheckFailed, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (compare, predict, replicate, widths, swarm, parity, bench, setup_r, doctor, report, recover):
+for command in (
+    *(compare, predict, harvest, check_port, replicate, widths, swarm, parity, bench),
+    *(setup_r, doctor, report, recover),
+):
     app.command()(command)
 
 

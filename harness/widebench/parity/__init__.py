@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from widebench.parity.cases.case import Case
+    from widebench.parity.cases.files import r_cases
     from widebench.parity.check import Check
     from widebench.parity.estimators.ports import assert_parity, check_port
     from widebench.parity.functions.checks import assert_both_refuse, assert_function_parity, check_function
@@ -12,12 +14,15 @@ if TYPE_CHECKING:
         assert_no_counterexample,
         find_counterexample,
     )
+    from widebench.parity.locate.difference import Location, locate_difference
     from widebench.parity.rules import Rule, Within
     from widebench.r.function import RFunction
 
 __all__ = [
+    "Case",
     "Check",
     "Counterexample",
+    "Location",
     "RFunction",
     "Rule",
     "Within",
@@ -28,9 +33,14 @@ __all__ = [
     "check_function",
     "check_port",
     "find_counterexample",
+    "locate_difference",
+    "r_cases",
 ]
 
 _HOMES = {
+    "Case": "parity.cases.case",
+    "r_cases": "parity.cases.files",
+    **dict.fromkeys(("Location", "locate_difference"), "parity.locate.difference"),
     "Check": "parity.check",
     "RFunction": "r.function",
     **dict.fromkeys(("Rule", "Within"), "parity.rules"),

@@ -72,3 +72,8 @@ def test_a_table_s_columns_are_summed_up(more):
     note = giving(theirs.assign(t=[1.1, 2.4, 5.2, 8], p=[1e-2, 1e-4, np.nan, 0]), theirs).note
     assert "'t' differs in 75% (median error 0.15, worst 0.3)" in note
     assert "'p' differs in 50% (median error 0, worst 1, 1 missing on one side)" in note
+
+
+def test_no_rule_is_advised_for_hiding_a_small_element():
+    theirs = np.column_stack([V, 10.0 ** -(2 * np.arange(12))])
+    assert "rule" not in giving(np.maximum(theirs, 1e-10), theirs).note

@@ -13,7 +13,7 @@ from widebench.parity.comparator.elements import aligned, errors_of
 from widebench.parity.comparator.gaps import gap_of
 from widebench.parity.comparator.measures import column_sizes
 from widebench.parity.comparator.pairs import Pair
-from widebench.parity.rules import Rule
+from widebench.parity.rules import TOLERANCE, Rule
 
 OWN_FACTORS = "Each of R's columns is the port's times a factor of its own."
 _BASES = {"e": 1.0, "2": log(2), "10": log(10)}
@@ -160,7 +160,9 @@ def _other_rules(pair: Pair, numeric: bool) -> Iterator[tuple[str, Pair]]:
     if numeric and theirs.ndim == 2 and theirs.shape[1] > 1:
         if not (pair.ours.names[1] and pair.theirs.names[1]):
             yield from _sorted(pair, 1)
-        if theirs.shape[1] <= min(len(theirs) - 1, _WIDEST_ROTATED):
+        # That rule judges by the column, which alone may be why it would pass.
+        is_far = gap_of(pair.under(tolerance=TOLERANCE)).kind
+        if is_far and theirs.shape[1] <= min(len(theirs) - 1, _WIDEST_ROTATED):
             yield (
                 f"They agree under the rule {Rule.UP_TO_ROTATION.value!r}.",
                 pair.under(rule=Rule.UP_TO_ROTATION),
