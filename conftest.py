@@ -5,6 +5,8 @@ from functools import cache
 
 import pytest
 
+DOCS_WITH_R = ("parity.md", "check-your-port.md", "whole-port.md")
+
 
 @cache
 def _why_r_cannot_run():
@@ -18,6 +20,6 @@ def _why_r_cannot_run():
 
 
 def pytest_runtest_setup(item):
-    needs_r = item.get_closest_marker("r") or item.path.name in ("parity.md", "check-your-port.md")
+    needs_r = item.get_closest_marker("r") or item.path.name in DOCS_WITH_R
     if needs_r and (reason := _why_r_cannot_run()):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)

@@ -34,6 +34,7 @@ dependencies:
   - editables=0.6
   - hatchling=1.32.4
   - hypothesis=6.170.1
+  - lifelines=0.30.0  # a port that examples/ checks
   - mypy=1.20.0
   - openpyxl=3.1.5
   - pip=26.2.1
@@ -41,6 +42,8 @@ dependencies:
   - pytest-xdist=3.8.0
   - python-build=1.6.1
   - r-glmnet=5.0  # a baseline in `make compare-baselines`
+  - r-renv=1.2.4  # reads the lock file that `setup-r` writes
   - ruff=0.16.9
+  - scikit-bio=0.7.2  # a port that examples/ checks
   - selenium=4.51.0
   - statsmodels=0.15.0

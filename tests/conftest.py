@@ -1,10 +1,11 @@
+import os
 import subprocess
 import sys
 
 import pytest
 from hypothesis import settings
 
-from widebench.data.download import cache_directory
+from widebench.data.download import cache_directory, fetch
 from widebench.data.microarrays import BUNDLED_TASK_NAMES, SOURCES, load_task
 from widebench.evaluation.protocol import Protocol, split
 from widebench.preprocessing.standardiser import Standardiser
@@ -13,16 +14,24 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-def _skip_without_downloads():
-    absent = [source.file for source in SOURCES.values() if not (cache_directory() / source.file).exists()]
-    if absent:
+def _skip_without(*sources):
+    """In CI the test goes on, and fails unless it can download them."""
+    absent = [source.file for source in sources if not (cache_directory() / source.file).exists()]
+    if absent and os.environ.get("CI") != "true":
         pytest.skip(f"not in the download cache: {', '.join(absent)}")
+
+
+@pytest.fixture(scope="session")
+def skip_without():
+    return _skip_without
 
 
 @pytest.fixture(scope="session")
 def downloads():
     """For tests that need the microarray sets that do not ship in the package."""
-    _skip_without_downloads()
+    _skip_without(*SOURCES.values())
+    for source in SOURCES.values():
+        fetch(source)
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +40,7 @@ def real_fold():
 
     def make(task="Colon", columns=None, repeat=0, fold=0):
         if task not in BUNDLED_TASK_NAMES:
-            _skip_without_downloads()
+            _skip_without(*SOURCES.values())
         data = load_task(task).first_columns(columns)
         _, _, train, test = split(data, Protocol(), repeat, fold)
         scaler = Standardiser().fit(data.X[train])

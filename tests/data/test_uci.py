@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from widebench.data.download import cache_directory
 from widebench.data.uci import CATALOGUE, load_data_set, load_data_sets
 from widebench.errors import InputError
 from widebench.studies.published import published
@@ -12,10 +11,9 @@ CLASSES = dict(enumerate([11, 2, 6, 4, 56, 2, 2, 2, 2, 8, 2, 2, 33, 4, 2, 2], st
 
 
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if entry.url])
-def test_loads_each_set_with_its_classes(name):
+def test_loads_each_set_with_its_classes(name, skip_without):
     entry = CATALOGUE[name]
-    if not (cache_directory() / entry.file).exists():
-        pytest.skip(f"not in the download cache: {entry.file}")
+    skip_without(entry)
     task = load_data_set(name)
     assert len(set(task.y)) == CLASSES[entry.id]
     assert np.isnan(task.X).any() == (name == "internet_ads")
