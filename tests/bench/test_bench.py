@@ -10,6 +10,7 @@ from widebench.bench import tables
 from widebench.bench.measure import Job, lengthened, measure, widened
 from widebench.bench.peers import PEERS
 from widebench.bench.plan import PARTS, PORTS
+from widebench.bench.report import bench_page
 from widebench.bench.start_up import heavy_imports
 from widebench.data.microarrays import load_task
 from widebench.runner.unit import Record
@@ -140,3 +141,12 @@ def test_a_bad_choice_is_named(cli, tmp_path, options, message):
     ended = cli("bench", *options, "--out", tmp_path)
     assert ended.returncode == 2
     assert message in ended.stderr
+
+
+def test_the_report_names_the_methods_that_trail_their_peers():
+    peers = [timing("classifiers", id, "sklearn", seconds) for id, seconds in (("c45", 0.5), ("rf", 2.0))]
+    measured = tables.measurements([*classifiers(8.0), *peers])
+    answer = " ".join(bench_page([], measured, tables.targets(measured, (), full_size=True), None).answer)
+    assert "(KNN)" in answer and "peer" not in answer
+    answer = bench_page(["classifiers"], measured, tables.targets(measured, (), full_size=True), None).answer
+    assert answer[-1].endswith("imbalanced-learn: C4.5 takes 2.00 times as long.")

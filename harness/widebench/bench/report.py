@@ -50,7 +50,8 @@ def bench_page(
 ) -> Page:
     """``without_r`` says why R was not timed, if it was asked for."""
     summaries = [_part_table(measured, name) for name in parts]
-    summaries.append(Table("targets", judged, "The speed targets", headline=len(judged)))
+    worded = judged.assign(basis=judged["basis"].map(label))
+    summaries.append(Table("targets", worded, "The speed targets", headline=len(judged), saved=judged))
     failed = measured[measured["status"] == "failed"]
     failures = [
         Text(f"{label(row.method)} ({row.engine}) failed: {row.error}") for row in failed.itertuples()
@@ -58,7 +59,7 @@ def bench_page(
 
     return Page(
         "Speed and memory",
-        _answer(judged, len(measured), len(failed), without_r),
+        [*_answer(worded, len(measured), len(failed), without_r), *_against_peers(measured, parts)],
         [
             Section("Targets", summaries[len(parts) :]),
             *(
@@ -85,6 +86,15 @@ def _answer(judged: pd.DataFrame, n_timings: int, n_failed: int, without_r: str 
         f"{n_timings - n_failed} timings were taken, and {n_failed} failed.",
     ]
     return [*lines, f"R was not timed. {without_r}"] if without_r else lines
+
+
+def _against_peers(measured: pd.DataFrame, parts: Sequence[str]) -> list[str]:
+    ratios = [each for part in parts for each in tables.speed_ups(measured, part, "sklearn").items()]
+    slower = sorted((ratio, id) for id, ratio in ratios if ratio < 1)
+    if not slower:
+        return ["No method is slower than its peer in scikit-learn or imbalanced-learn."] if ratios else []
+    named = ", ".join(f"{label(id)} takes {1 / ratio:.2f} times as long" for ratio, id in slower)
+    return [f"Some methods are slower than their peers in scikit-learn or imbalanced-learn: {named}."]
 
 
 def _part_table(measured: pd.DataFrame, name: str) -> Table:

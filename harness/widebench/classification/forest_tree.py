@@ -110,9 +110,6 @@ def grow_trees(
     return root
 
 
-grow_tree = grow_trees
-
-
 @inlined
 def contest(scores: Floats, state: Stream, single_precision: bool) -> int:
     """The index of the greatest score. A new leader also draws, as if tied with itself."""

@@ -19,6 +19,8 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from widebench.data.task import Task
 from widebench.errors import InputError, StoreError
+from widebench.evaluation.opened_files import are_current
+from widebench.r.installation import installation_name
 from widebench.runner.batches import Batch
 from widebench.runner.folder import DESCRIPTION_FILE, lock, post_notice, unfinished_run, writing
 from widebench.runner.result_names import result_names
@@ -50,16 +52,22 @@ class Run:
     def compute(self, label: str, units: Iterable[Unit], tasks: Iterable[Task]) -> list[Record]:
         """The units' records, in order. ``label`` names them in the progress bar and in the stored run."""
         by_name = {task.name: task for task in tasks}
-        keys, specs, pending = [], {}, {}
+        keys, specs, pending, reused, versions = [], {}, {}, {}, python_versions()
         for unit in units:
             spec = {"task": unit.task, **unit.spec()}
-            identity = to_json([spec, by_name[unit.task].digest, python_versions()])
+            identity = to_json([spec, by_name[unit.task].digest, versions])
             key = hashlib.sha256(identity.encode()).hexdigest()
             keys.append(key)
             specs[key] = spec
             stored = self._store.get(key)
-            if stored is None or stored.result.get("retry"):
+            if (
+                stored is None
+                or stored.result.get("retry")
+                or not are_current(stored.result.get("files", {}))
+            ):
                 pending[key] = unit
+            else:
+                reused[key] = stored
         self.units_reused += len(specs) - len(pending)
 
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
@@ -73,7 +81,8 @@ class Run:
                 self.units_computed += len(finished)
                 progress.advance(bar, len(finished))
         self.keys.setdefault(label, []).extend(keys)
-        return _records(self._store, keys)
+        records = reused | dict(zip(pending, _records(self._store, list(pending)), strict=True))
+        return [records[key] for key in keys]
 
     def save(self, name: str, value: Any) -> None:
         """Keep something that the report needs and no unit holds."""
@@ -136,7 +145,8 @@ def open_run(
         info = {
             "command": command,
             "settings": settings,
-            "versions": run.versions,
+            "versions": run.versions
+            | ({"R installation": installation_name()} if "R" in run.versions else {}),
             "units_computed": run.units_computed,
             "units_reused": run.units_reused,
             "seconds": round(time.perf_counter() - started, 1),  # of this run alone, so of units_computed

@@ -86,22 +86,29 @@ class LocalWorkers:
         self._scratch: str | None = None  # set once there are worker processes
 
     def compute(self, batches: Sequence[Batch], tasks: Mapping[str, Task]) -> Results:
-        here = list(batches)
         shared = [batch for batch in batches if not is_serial(batch)]
         if self.jobs > 1 and len(shared) > 1:
-            yield from self._in_processes(shared, tasks)
-            here = [batch for batch in batches if is_serial(batch)]
-        for batch in here:
-            yield compute_batch(batch, tasks[batch[0][1].task])
+            yield from self._in_processes(shared, list(filter(is_serial, batches)), tasks)
+        else:
+            for batch in batches:
+                yield compute_batch(batch, tasks[batch[0][1].task])
 
-    def _in_processes(self, batches: Sequence[Batch], tasks: Mapping[str, Task]) -> Results:
+    def _in_processes(
+        self, batches: Sequence[Batch], here: Sequence[Batch], tasks: Mapping[str, Task]
+    ) -> Results:
+        """Meanwhile this process takes those ``here``, which on their own would leave cores idle."""
         self._scratch = self._scratch or tempfile.mkdtemp(prefix="widebench-")
         start = {"initializer": _start_worker, "initargs": (os.getpid(), self._scratch)}
         with parallel_config(backend="loky", inner_max_num_threads=1, **start), _ignoring_ctrl_c():
-            results = Parallel(self.jobs, batch_size=1, return_as="generator_unordered")(
-                delayed(compute_batch)(batch, tasks[batch[0][1].task]) for batch in batches
-            )
+            pool = Parallel(self.jobs, batch_size=1, return_as="generator_unordered")
+            results = pool(delayed(compute_batch)(batch, tasks[batch[0][1].task]) for batch in batches)
         try:
+            taken = 0
+            for batch in here:
+                yield compute_batch(batch, tasks[batch[0][1].task])
+                while taken < pool.n_completed_tasks:
+                    taken += 1
+                    yield next(results)
             for finished in results:  # noqa: UP028, as `yield from` would close it outside the filter below
                 yield finished
         except BrokenExecutor as error:

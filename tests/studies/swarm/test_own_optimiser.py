@@ -104,3 +104,11 @@ def test_a_faulty_optimiser_is_refused_with_the_cause(cli, old, new, cause):
     Path("mine.py").write_text(EXAMPLE.replace(old, new))
     done = cli(*ON_NOISE, "--optimisers", "random,mine.py:Evolution".replace(old, new))
     assert done.returncode != 0 and cause in " ".join(done.stderr.split())
+
+
+def test_a_file_that_it_reads_counts_as_its_source(cli):
+    Path("mine.py").write_text(EXAMPLE.replace("self.weight * (", "float(np.loadtxt('weight.txt')) * ("))
+    for weight, units in (("0.5", 2), ("0.5", 0), ("0.25", 1)):
+        Path("weight.txt").write_text(weight)
+        assert cli(*ON_NOISE, "--optimisers", "random,mine.py:Evolution").returncode == 0
+        assert computed() == units

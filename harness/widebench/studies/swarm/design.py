@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from itertools import product
@@ -14,7 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from widebench.data.task import Task
 from widebench.errors import InputError
-from widebench.evaluation.fitting import _global_seed as global_seed
+from widebench.evaluation.fitting import global_seed
+from widebench.evaluation.opened_files import read_by, watching_step
 from widebench.evaluation.protocol import stage_seed
 from widebench.evaluation.steps import Step
 from widebench.methods import Setup
@@ -114,7 +115,10 @@ class SearchUnit:
             random_state=seed,
         )
         started = time.process_time()
-        with global_seed(seed) if self.own else nullcontext():
+        with ExitStack() as care:
+            if self.own:
+                care.enter_context(global_seed(seed))
+                care.enter_context(watching_step(self.own))
             if self.protocol == PAPER:
                 selector.set_params(cv=[(train, test)]).fit(X, task.y)
             else:
@@ -135,6 +139,7 @@ class SearchUnit:
             "selected": selector.get_support(indices=True).tolist(),
             "history": selector.history_.tolist(),
             "seconds": seconds,
+            **({"files": read_by([self.own])} if self.own else {}),
         }
 
 
