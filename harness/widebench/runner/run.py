@@ -142,11 +142,11 @@ def open_run(
             run = Run(store, workers, execution.progress)
             run.folder = staging
             yield run
+        ran_r = "R" in run.versions and not settings.get("recorded")
         info = {
             "command": command,
             "settings": settings,
-            "versions": run.versions
-            | ({"R installation": installation_name()} if "R" in run.versions else {}),
+            "versions": run.versions | ({"R installation": installation_name()} if ran_r else {}),
             "units_computed": run.units_computed,
             "units_reused": run.units_reused,
             "seconds": round(time.perf_counter() - started, 1),  # of this run alone, so of units_computed
