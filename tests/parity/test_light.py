@@ -31,7 +31,7 @@ from widebench import parity
 for name in set(parity.__all__) - {"check_port", "assert_parity"}:
     getattr(parity, name)
 """
-    run(code, [*HEAVY, "sklearn", "scipy", "rpy2", "typer", "rich", "jinja2", "filelock"])
+    run(code, [*HEAVY, "sklearn", "rpy2", "typer", "rich", "jinja2", "filelock"])
 
 
 def test_check_port_needs_only_scikit_learn_and_says_what_needs_more():

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-import widebench
 from widebench import r
 from widebench.data.task import Task
 from widebench.evaluation.stages import METHOD_FAILURES, Fold, kept_r_warnings
@@ -81,7 +80,7 @@ def source_digest(engine: str) -> str:
     patterns = (
         ("r/**/*.R", "r/*.py", "methods.py", "parity/*.py", "gate/*.py") if engine == "r" else ("**/*.py",)
     )
-    files = sorted(path for pattern in patterns for path in Path(widebench.__file__).parent.glob(pattern))
+    files = sorted(path for pattern in patterns for path in Path(__file__).parents[1].glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 

@@ -184,7 +184,7 @@ def test_a_fixed_argument_stays_as_it_is():
 
     found = find_counterexample(port, "quantile", V, [0.25, 0.5], fixed=[1], keywords={"na_rm": True})
     assert (found.arguments[1], len(found.arguments[0])) == ([0.25, 0.5], 2)
-    assert all(np.allclose(at, [0.25, 0.5], rtol=1e-14) for at in seen)
+    assert seen == {(0.25, 0.5)}
     assert found.note.endswith("c(0.25, 0.5), na.rm = TRUE)")
     assert find_counterexample(np.dot, "crossprod", V[:4], X[:4, 1], fixed=[1]) is None
     with pytest.raises(InputError, match="places among the 1 arguments"):

@@ -1,6 +1,6 @@
 """The arguments that hold data, as tables that can be varied and cut, and turned back into what they were."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -62,7 +62,7 @@ class Data:
 class Arguments:
     """A call's arguments, with those that hold data also as tables, by their place.
 
-    Those that are fixed are not among the data. An axis as long as one of theirs is `held`: it is never cut.
+    Fixed arguments and keywords are not among the data. An axis as long as one of theirs is `held` whole.
     """
 
     given: Sequence[Any]
@@ -70,10 +70,10 @@ class Arguments:
     held: frozenset[int] = frozenset()
 
     @classmethod
-    def of(cls, given: Sequence[Any], fixed: Sequence[int] = ()) -> Self:
-        found = {place: data for place, each in enumerate(given) if (data := Data.of(each))}
-        held = frozenset(key for place in fixed if place in found for key in found[place].axes)
-        return cls(given, {place: data for place, data in found.items() if place not in fixed}, held)
+    def of(cls, given: Sequence[Any], fixed: Sequence[int] = (), keywords: Iterable[Any] = ()) -> Self:
+        found = {at: data for at, each in enumerate(given) if at not in fixed and (data := Data.of(each))}
+        others = filter(None, map(Data.of, (*(given[at] for at in fixed), *keywords)))
+        return cls(given, found, frozenset(key for data in others for key in data.axes))
 
     def values(self) -> tuple[Any, ...]:
         return tuple(

@@ -134,7 +134,10 @@ def _searched(
         raise InputError(f"A search cannot use the rule {terms.rule.value!r}. Use check_function.")
     sides = Counterparts.with_source(port, r_function, terms, seed, r_arguments, keywords)
     skipped = choose(skip, KINDS, "kind of variation") if skip else []
-    search = InputSearch(sides, Arguments.of(example, _places(fixed, len(example))), skipped, max_calls, seed)
+    sides = replace(sides, in_r=replace(sides.in_r, fixed=_places(fixed, len(example))))
+    search = InputSearch(
+        sides, Arguments.of(example, sides.in_r.fixed, sides.keywords.values()), skipped, max_calls, seed
+    )
     started = time.monotonic()
     first = sides.run(example)
     if first.check.verdict == NOT_RUN:

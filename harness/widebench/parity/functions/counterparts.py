@@ -15,12 +15,12 @@ import numpy as np
 from widebench.errors import InputError
 from widebench.parity.check import FAIL, NOT_RUN, PASS, Check
 from widebench.parity.comparator.gaps import Gap, differs, gap_of, why_void
-from widebench.parity.comparator.pairs import Compared, Mismatch, paired
+from widebench.parity.comparator.pairs import Compared, Mismatch, Pair, paired
 from widebench.parity.comparator.parts import result_of, shared_names
 from widebench.parity.comparator.terms import SHARED, Terms
 from widebench.parity.functions import rounding
 from widebench.parity.functions.sides_in_r import SideInR, StoredSide
-from widebench.parity.rules import Rule
+from widebench.parity.rules import TOLERANCE, Rule
 from widebench.r.answers import Answer
 from widebench.r.from_python import from_python
 from widebench.r.function import RFunction
@@ -174,11 +174,21 @@ class Outcome:
         return rounding.decides(self.compared, self._rooms, self._paired_on, self._given)
 
     @property
+    def port_may_be_noise(self) -> bool:
+        """Whether the port's result moves with the arguments' last digits, by one more call of it."""
+        again = self._paired_on(rounding.disturbed(self._given, 1, wholes=True))
+        return any(
+            differs([Pair("", other.ours, pair.ours, Terms(pair.terms.rule, TOLERANCE / 10))])
+            for pair, other in zip(self.compared, again, strict=False)
+            if isinstance(pair, Pair) and isinstance(other, Pair)
+        )
+
+    @property
     def _given(self) -> Any:
-        return self.check.arguments, self.sides.keywords
+        return rounding.holding(self.check.arguments, self.sides.in_r.fixed), self.sides.keywords
 
     def _paired_on(self, given: Any) -> Compared:
-        return self.sides.paired_on(given[0], self.answer.value, given[1])
+        return self.sides.paired_on(rounding.released(given[0]), self.answer.value, given[1])
 
     @cached_property
     def _rooms(self) -> list[Any]:

@@ -16,10 +16,9 @@ from widebench.parity.comparator.measures import column_sizes
 from widebench.parity.comparator.notes import differences
 from widebench.parity.comparator.pairs import Mismatch, Pair
 from widebench.parity.comparator.parts import parts_of, shared_names
-from widebench.parity.comparator.terms import SHARED, Terms
+from widebench.parity.comparator.terms import SHARED
 from widebench.parity.functions.arguments import Arguments
 from widebench.parity.functions.counterparts import Outcome
-from widebench.parity.functions.rounding import disturbed
 from widebench.parity.replay import running
 from widebench.parity.rules import Rule, Within
 
@@ -56,7 +55,7 @@ def _tuples(outcome: Outcome) -> Iterator[str]:
 
 def _why_it_failed(outcome: Outcome) -> Iterator[str]:
     given = Arguments.of(outcome.check.arguments)
-    if outcome.kind in (VALUES, MISSING) and _may_be_noise(outcome) and outcome.is_decided_by_rounding:
+    if outcome.kind in (VALUES, MISSING) and outcome.port_may_be_noise and outcome.is_decided_by_rounding:
         yield max(map(gap_of, outcome.compared), key=lambda gap: gap.badness()).text
         yield DECIDED_BY_ROUNDING
         return
@@ -67,17 +66,6 @@ def _why_it_failed(outcome: Outcome) -> Iterator[str]:
             f"No difference is above {TINY:g} of its column's largest number, but rounding was not seen to "
             "cause it. If such small numbers mean nothing here, give tolerance=Within(abs=...)."
         )
-
-
-def _may_be_noise(outcome: Outcome) -> bool:
-    """Whether the port's result moves with the arguments' last digits. Only then is R asked about its own."""
-    arguments, keywords = disturbed((outcome.check.arguments, outcome.sides.keywords), 1, wholes=True)
-    again = outcome.sides.paired_on(arguments, outcome.answer.value, keywords)
-    return any(
-        differs([Pair("", other.ours, pair.ours, Terms(pair.terms.rule, 1e-9))])
-        for pair, other in zip(outcome.compared, again, strict=False)
-        if isinstance(pair, Pair) and isinstance(other, Pair)
-    )
 
 
 def _but_for_last_digits(pair: Pair | Mismatch) -> Pair | Mismatch:

@@ -9,8 +9,8 @@ The changed runs are compared with each other, not with the first, so that a jum
 ``floor``, is not taken for rounding.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,20 @@ _STEADY = TOLERANCE / 10
 _RUNS, _MOST_RUNS = 4, 12
 _SECONDS = 10  # of R's time, after which two runs will do
 _NOTICED = 1e-4  # no relative error of this size is excused on the port's word alone
+
+
+@dataclass(frozen=True)
+class _Held:
+    value: Any
+
+
+def holding(arguments: Sequence[Any], fixed: Sequence[int]) -> tuple[Any, ...]:
+    """The arguments, with those at these places out of reach of `disturbed` until they are `released`."""
+    return tuple(_Held(each) if place in fixed else each for place, each in enumerate(arguments))
+
+
+def released(arguments: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(each.value if isinstance(each, _Held) else each for each in arguments)
 
 
 def disturbed(value: Any, draw: int, wholes: bool, is_data: bool = False) -> Any:

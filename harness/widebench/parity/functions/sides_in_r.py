@@ -31,6 +31,7 @@ class SideInR:
     """R gets the arguments by position, or under `names` if there are any.
 
     With `partly`, the result may hold what cannot cross. With `draws`, it is a list of so many results.
+    The arguments at the `fixed` places keep their last digits too.
     """
 
     original: RFunction
@@ -38,6 +39,7 @@ class SideInR:
     names: tuple[str, ...] = ()
     partly: bool = False
     draws: int = 0
+    fixed: Sequence[int] = ()
 
     def question(self, arguments: Sequence[Any], keywords: Keywords) -> Question:
         for_r_alone = dict(self.original.arguments)
@@ -71,10 +73,14 @@ class SideInR:
     def room(self, arguments: Sequence[Any], keywords: Keywords, answer: Answer) -> RVector | None:
         """How far rounding moves each number of the answer, or None if a replay cannot tell."""
 
+        def rerun(given: Any) -> Answer:
+            return ask_r(self.question(rounding.released(given[0]), given[1]))
+
         def measure() -> Answer:
             with time_limit(PATIENCE * max(1, answer.seconds)):
-                given = (tuple(arguments), keywords)
-                room = rounding.room_in_r(lambda each: ask_r(self.question(*each)), given, answer.value)
+                room = rounding.room_in_r(
+                    rerun, (rounding.holding(arguments, self.fixed), keywords), answer.value
+                )
             return replace(answer, value=room, warnings=())
 
         if (recordings := recorder.current()) is None:
@@ -143,6 +149,7 @@ class StoredSide:
 
     stored: Answer
     stored_room: RVector | None = None
+    fixed: Sequence[int] = ()
 
     def answer(self, arguments: Sequence[Any], keywords: Keywords, required: bool = True) -> Answer:
         return self.stored
