@@ -58,6 +58,7 @@ nav:
       - docs/new-release.md
   - Your table:
       - docs/compare.md
+      - docs/compare-cohorts.md
       - docs/files.md
       - docs/compare-evidence.md
   - Background:

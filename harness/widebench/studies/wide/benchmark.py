@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from widebench.data.microarrays import DATA_SETS, available_tasks
+from widebench.data.readers.notes import Caution
 from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation.tables import Labels, Sources, check_table, listed, read_tables, table_sources
@@ -62,12 +63,16 @@ def load_benchmark(
         tasks += (made := table.binary_tasks(positive))
         data_sets |= {task.name: table.name for task in made}
     notes = [
-        line.replace("Warning: ", f"Warning: in {table.name}, ", len(tables) > 1)
+        Caution(line.kind, f"in {table.name}, {line.message}")
+        if isinstance(line, Caution) and tables[1:]
+        else line
         for table in tables
         for line in table.describe()
     ]
     notes += [
-        f"Warning: {first.name} and {second.name} hold the same values, so they are not independent evidence."
+        Caution(
+            "related samples", f"{first.name} and {second.name} hold the same values, so they count twice."
+        )
         for first, second in combinations(tables, 2)
         if np.array_equal(first.X, second.X, equal_nan=True)
     ]

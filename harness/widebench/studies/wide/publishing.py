@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from widebench.data.microarrays import DATA_SETS, TASK_NAMES, missing_sentences
+from widebench.data.readers.notes import cautions, restored_notes
 from widebench.evaluation.bayes import few_tasks_notes
 from widebench.evaluation.finalists import finalist_scores
 from widebench.evaluation.metrics import METRICS, score_cells
@@ -32,7 +33,6 @@ from widebench.studies.wide.sensitivity_report import sensitivity_answer, sensit
 
 FINALISTS, FURTHER, PARTINGS = "the finalists", "what the answer depends on", "where they part"
 _FURTHER_IN_0_2 = "the finalists, with MMC as published"
-_WARNING = "Warning: "
 
 
 class Published(NamedTuple):
@@ -84,7 +84,11 @@ def _depends_on(stored: StoredRun, results: WideResults) -> pd.DataFrame:
 
 def publish_run(stored: StoredRun, out: Path) -> Published:
     """Write the scores, tables, figures and report of a stored run."""
-    settings, table, notes = stored.settings, stored.settings.get("table"), stored.saved("notes") or []
+    settings, table, notes = (
+        stored.settings,
+        stored.settings.get("table"),
+        restored_notes(stored.saved("notes") or []),
+    )
     routed = RoutedRun(stored) if settings["engine"] == routes.FAST else None
     records = [record for engine in ENGINES for record in stored.records(engine)]
     scores = routed.scores if routed else score_cells(cells(records))
@@ -138,7 +142,7 @@ def publish_run(stored: StoredRun, out: Path) -> Published:
         ],
         [
             *(few_tasks_notes(len(results.tasks)) if results.finalists or len(standings) else []),
-            *(note for note in notes if note.startswith(_WARNING)),
+            *cautions(notes),
         ],
     )
     write_page(page, out, stored.info)

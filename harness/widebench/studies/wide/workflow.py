@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from widebench import r
+from widebench.data.readers.notes import Caution, stored_notes
 from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation.catalogue import Catalogue, Methods
@@ -85,12 +86,19 @@ def run_replicate(
     tasks, notes = [task.first_columns(settings.max_features) for task in benchmark.tasks], benchmark.notes
     if benchmark.name and not _smote_can_run(tasks, protocol):
         configurations = [each for each in configurations if "smote" not in each]
-        notes = [*notes, "Warning: a class is too small for SMOTE, so the strategies with it are left out."]
+        notes = [
+            *notes,
+            Caution("other", "a class is too small for SMOTE, so the strategies with it are left out."),
+        ]
     for line in [*notes, *([WHOLE_PAPER] if wide.is_challenge(reducers, classifiers) else [])]:
         tell(line)
 
     described = _described(settings, benchmark, configurations)
-    saved: Json = {"missing": benchmark.missing, "notes": notes, "data sets": benchmark.data_sets}
+    saved: Json = {
+        "missing": benchmark.missing,
+        "notes": stored_notes(notes),
+        "data sets": benchmark.data_sets,
+    }
     saved["reference"] = reference and read_reference(reference, described)
     units, routed = _units(settings, tasks, configurations, protocol, catalogue)
     has_finalists = set(routes.FINALISTS) <= set(configurations)
