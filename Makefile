@@ -8,7 +8,7 @@ CHAINS := svmrfe@5%+mmc,svmrfe@20%+mmc,fscore@5%+mmc,fscore@20%+mmc,fscore@5%+pc
 LINEAR := docs/linear_challengers.py:Ridge,docs/linear_challengers.py:LinearSVM,docs/linear_challengers.py:SparseLogistic
 start_from_replicate = mkdir -p $1 && cp -n results/replicate/store.sqlite $1/ 2>/dev/null || true
 
-.PHONY: env replicate reference quick everything replicate-r challengers compare compare-baselines compare-simulation compare-speed textbook widths swarm swarm-wide bench parity parity-full false-alarms recordings test examples pairs cases planted-faults site lint package
+.PHONY: env replicate reference quick everything replicate-r challengers compare compare-baselines compare-simulation compare-speed textbook widths swarm swarm-wide bench parity parity-full false-alarms recordings test examples pairs paper-setup cases planted-faults site lint package
 
 env: $(ENV)
 
@@ -99,6 +99,10 @@ examples: $(ENV)
 pairs: $(ENV)
 	rm -rf examples/r_recordings
 	$(BIN)/pytest examples --r-mode record --pairs=docs/pairs.md
+
+paper-setup: $(ENV)
+	$(BIN)/python benchmarks/paper_setup.py
+	$(FILL_TABLES)
 
 cases: $(ENV)
 	PATH="$$PWD/$(BIN):$$PATH" examples/whole_ports/harvest.sh

@@ -30,7 +30,7 @@ class OwnTables:
 
 
 @dataclass(frozen=True)
-class Benchmark:
+class TaskSet:
     """``name`` stands for a user's tables, and is None for the paper's. ``data_sets`` has each task's."""
 
     tasks: list[Task]
@@ -42,14 +42,14 @@ class Benchmark:
 
 def load_benchmark(
     own: OwnTables, names: str | Sequence[str] | None, positive: str | None, out: Path
-) -> Benchmark:
+) -> TaskSet:
     if own.sources is None:
         if any(each is not None for each in (own.target, own.labels, own.groups)):
             raise InputError("--target, --labels and --groups describe a FILE, and none is given.")
         if positive is not None:
             raise InputError("--positive describes a FILE, and none is given.")
         tasks, missing = available_tasks(names, None)
-        return Benchmark(tasks, DATA_SETS, missing=missing)
+        return TaskSet(tasks, DATA_SETS, missing=missing)
     if names is not None:
         raise InputError("Give either a FILE or --tasks, not both.")
     paths = [Path(each) for each in listed(own.sources) if isinstance(each, str | os.PathLike)]
@@ -76,4 +76,4 @@ def load_benchmark(
         for first, second in combinations(tables, 2)
         if np.array_equal(first.X, second.X, equal_nan=True)
     ]
-    return Benchmark(tasks, data_sets, tables[0].name if len(tables) == 1 else f"{len(tables)} tables", notes)
+    return TaskSet(tasks, data_sets, tables[0].name if len(tables) == 1 else f"{len(tables)} tables", notes)

@@ -24,7 +24,7 @@ from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs
 from widebench.runner.unit import Json
 from widebench.studies.wide import design as wide
 from widebench.studies.wide import sensitivity
-from widebench.studies.wide.benchmark import Benchmark, OwnTables, load_benchmark
+from widebench.studies.wide.benchmark import TaskSet, OwnTables, load_benchmark
 from widebench.studies.wide.challengers import WHOLE_PAPER
 from widebench.studies.wide.in_r import routes, timing
 from widebench.studies.wide.in_r.confirmation import confirm
@@ -155,7 +155,7 @@ def _checked(settings: ReplicateSettings) -> ReplicateSettings:
 
 
 def _described(
-    settings: ReplicateSettings, benchmark: Benchmark, configurations: Sequence[Configuration]
+    settings: ReplicateSettings, benchmark: TaskSet, configurations: Sequence[Configuration]
 ) -> Json:
     """The settings of ``run.json``, with names in place of the estimators."""
     named = replace(

@@ -19,6 +19,10 @@ from widebench.studies.wide.in_r.results import RoutedRun
 from widebench.studies.wide.sensitivity import sharing_one_ranking
 
 _WITHOUT_R = "without R"
+_MMC_WITHOUT_MARGIN = (
+    " Some are MMC's. If it finds no direction that parts the classes, as where equal samples have different "
+    "classes, its output is rounding noise in both."
+)
 _PLACE_NEW_ROWS = {"mds", "mmds", "lle", "npe", "lea", "sne"}  # by the out-of-sample regression
 
 
@@ -86,6 +90,8 @@ class Confirmation:
             f"on all {len(run.scores) // 2} folds, {differing or 'none'} of the two pipelines' {total:,} "
             f"predictions differ{'s' * (differing < 2)} between R and Python."
         )
+        if run.differences.query("reducer == 'mmc'")["differing"].any():
+            counted += _MMC_WITHOUT_MARGIN
         if len({test and test.outcome for test in tests}) > 1:
             return self._bad(f"R does not confirm it, but comes to another conclusion: {counted}")
         return f"R {'comes to the same conclusion' if differing else 'confirms this answer'}: {counted}"
