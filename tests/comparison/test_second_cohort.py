@@ -54,7 +54,7 @@ def test_the_figures_are_the_usual_ones_beside_the_expected(result, tmp_path):
     rates = [summary["classes"][1][name] for name in ("ppv", "npv")]
     assert rates == pytest.approx([precision_score(sick, called), precision_score(~sick, ~called)])
     assert all((tmp_path / "figures" / f"{name}.svg").exists() for name in ("calibration", "decision_curve"))
-    assert "in keeping with it" in found._repr_html_()
+    assert "about the same" in found._repr_html_()
 
 
 def test_calibration_knows_right_risks_from_wrong_and_constant_ones():

@@ -130,7 +130,7 @@ def _against_training(found: Json) -> Iterator[str]:
             continue
         near, far = ("high", "low") if now < then else ("low", "high")
         margin = np.hypot(found[f"{name}_{near}"] - now, found[f"expected_{name}_{far}"] - then)
-        standing = "in keeping with it" if abs(now - then) <= margin else "lower" if now < then else "higher"
+        standing = "about the same" if abs(now - then) <= margin else "lower" if now < then else "higher"
         lower |= {name} if standing == "lower" else set()
         parts.append(f"{'an MCC' if name == 'mcc' else 'a ROC area'} of {then:z.2f} (here it is {standing})")
     if parts:
@@ -191,15 +191,23 @@ def _scores(found: Validation, pipeline: FittedPipeline) -> list[Block]:
         blocks.append(
             Chart("roc", charts.roc(found.scores[None], found.truth, pipeline.outcomes), "ROC curve.")
         )
+    values = classes.filter(regex="^(class$|ppv|npv)")
     caption = (
-        "Errors for each class, with 95% intervals. The positive and negative predictive values (PPV, NPV) "
+        "The positive and negative predictive values (PPV, NPV) "
         "are the shares of right calls for and against it. They hold only for this cohort's mix of classes."
     )
     return [
         *blocks,
         Chart("confusion", charts.confusion(found.uncertainty.counts, found.names), "Confusion matrix."),
         Table("confusion", confusion_table(found.uncertainty, found.names), "The same counts.", folded=True),
-        Table("per_class", classes, caption, headers=CLASS_HEADERS),
+        Table(
+            "per_class",
+            classes.drop(columns=values.columns[1:]),
+            "Errors for each class, with 95% intervals.",
+            headers=CLASS_HEADERS,
+            saved=classes,
+        ),
+        Table("predictive_values", values, caption, headers=CLASS_HEADERS),
     ]
 
 

@@ -177,6 +177,3 @@ def _kept_columns(transformer: Any, data: Fold, output: Fold) -> Indices | None:
         if usable and np.array_equal(data.X_test[:, columns], output.X_test):
             return columns
     return None
-
-
-_global_seed = global_seed  # until studies/swarm/design.py imports the new name

@@ -120,8 +120,9 @@ def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names
             for j, name in enumerate(sheet.names)
         ]
         # A column that repeats most of its values, such as a subgroup, would pair the features by position.
+        repeats = {j: len(sheet) - len(set(sheet.column(j))) for j in filled}
         names = min(
-            filled, key=lambda j: (2 * len(set(sheet.column(j))) <= len(sheet), last_resort[j]), default=None
+            filled, key=lambda j: (2 * repeats[j] >= len(sheet), last_resort[j], repeats[j] > 0), default=None
         )
     feature_names = sheet.column(names) if names is not None else sheet.ids or [""] * len(sheet)
 
@@ -142,7 +143,7 @@ def features_as_columns(sheet: Sheet, known_samples: Collection[str] = (), names
         if key(cell) in _FLAG_SET
     }
     if unused := [sheet.names[j] for j in descriptions if j != names and sheet.names[j]]:
-        turned.notes.append(f"Left out columns that describe the features: {some(unused)}.")
+        turned.notes.append(f"Left out columns that describe the features: {some(dict.fromkeys(unused))}.")
         turned.reading = replace(turned.reading, annotations=[name.lower() for name in unused])
     return turned
 

@@ -34,6 +34,12 @@ TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 _R_FILES = frozenset({".rds", ".rdata", ".rda"})
 _ONE_TABLE = {".parquet": read_parquet, ".pq": read_parquet, ".mat": read_matlab, ".h5ad": read_h5ad}
+_NOT_READ = {
+    ".biom": "{0} is a BIOM table, which is not read. Convert it: biom convert -i {0} -o table.tsv --to-tsv",
+    ".adat": "{0} is SomaScan's ADAT format, which is not read. Convert it in R: "
+    'write.csv(SomaDataIO::read_adat("{0}"), "table.csv"). Then leave out its numbers about the samples, '
+    "such as SlideId, with --exclude.",
+}
 _DAMAGE = (  # what the parsers let out
     *(OSError, EOFError, ValueError, TypeError, LookupError, RuntimeError, AssertionError, AttributeError),
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
@@ -59,6 +65,8 @@ def _read(source: TableSource, wanted: Wanted) -> Sheet:
         raise InputError(f"Expected a file's path or a pandas DataFrame, not {type(source).__name__}.")
     path = Path(source)
     with explaining_damage(path), open_file(path) as (stream, suffix):
+        if suffix in _NOT_READ:
+            raise InputError(_NOT_READ[suffix].format(path.name))
         if suffix not in {*_WORKBOOKS, *_R_FILES, *_ONE_TABLE}:
             return _read_text_table(path.name, stream, suffix, wanted)
         check_stream(path.name, stream, is_text=False)

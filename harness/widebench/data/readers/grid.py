@@ -117,10 +117,12 @@ def _without_summary(rows: Iterator[Row], notes: list[str]) -> Iterator[Row]:
     last = next(rows, None)
     if last is None:
         return
+    unseen = set(_SUMMARY_ROWS)  # a word that stands higher up too is a class, as Average is
     for row in rows:
         yield last
+        unseen.discard(key(last[1][0]))
         last = row
-    if key(last[1][0]) in _SUMMARY_ROWS:
+    if key(last[1][0]) in unseen:
         notes.append(f"Left out row {last[0]}, {tidy(last[1][0])!r}, as a summary of the rows above.")
     else:
         yield last

@@ -35,6 +35,9 @@ def check_stream(source: str, stream: IO[bytes], is_text: bool) -> None:
     while block := stream.read(_BLOCK_BYTES):
         if not size:
             separator, line_end = (max(marks, key=block.count) for marks in (b"\t;|,", b"\n\r"))
+            has_marks = block.count(separator) >= max(
+                block.count(line_end) / 2, 1
+            )  # else spaces part the cells
         size += len(block)
         check_bytes(source, size)
         if is_text:
@@ -44,6 +47,11 @@ def check_stream(source: str, stream: IO[bytes], is_text: bool) -> None:
                 )
             codes = np.frombuffer(block, np.uint8)
             lines += int(np.count_nonzero(codes == line_end))
-            separators += int(np.count_nonzero(codes == separator))
+            separators += int(np.count_nonzero(codes == separator if has_marks else _gap_ends(codes)))
             check_shape(source, lines, separators // (lines + 1) + 1, so_far=True)
     stream.seek(0)
+
+
+def _gap_ends(codes: np.ndarray) -> np.ndarray:
+    """The last space of each run."""
+    return (codes[:-1] == ord(" ")) & (codes[1:] > ord(" "))

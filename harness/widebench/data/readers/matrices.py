@@ -78,6 +78,12 @@ def read_h5ad(source: str, stream: IO[bytes]) -> Sheet:
     except ImportError:
         raise InputError(f"Reading {source} needs anndata: pip install 'widebench[h5ad]'.") from None
     with h5py.File(stream) as file:
+        if isinstance(file.get("obs"), h5py.Dataset):
+            raise InputError(
+                f"{source} has the layout of AnnData before version 0.7, which is not read. Convert it: "
+                "python -c "
+                f"\"import anndata; anndata.read_h5ad('{source}').write_h5ad('new.h5ad')\""
+            )
         if not (isinstance(file.get("obs"), h5py.Group) and "X" in file and "var" in file):
             raise InputError(f"{source} lacks X, obs or var. Write it with anndata 0.8 or later, with X set.")
         shape = file["X"].attrs.get("shape", getattr(file["X"], "shape", None))

@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from rdata.conversion import convert_char
-from rdata.parser import RObject, RObjectType, parse_data
+from rdata.parser import RObject, RObjectType
+
+from widebench.data.readers.r_parser import parse_saved
 
 _NUMBERS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL)
 
@@ -25,9 +27,8 @@ class SavedValue:
     encoding: str = "utf-8"
 
     @classmethod
-    def parse(cls, content: bytes) -> "SavedValue":
-        with warnings.catch_warnings(action="ignore"):  # they are about the file's extension
-            parsed = parse_data(content)
+    def parse(cls, source: str, content: bytes) -> "SavedValue":
+        parsed = parse_saved(source, content)
         return cls(parsed.object, parsed.extra.encoding or "utf-8")
 
     def __bool__(self) -> bool:
@@ -48,7 +49,7 @@ class SavedValue:
 
     @property
     def is_vector(self) -> bool:
-        return self._type in (*_NUMBERS, RObjectType.STR)
+        return self._type in (*_NUMBERS, RObjectType.STR) or self.is_a("Rle")
 
     @property
     def is_list(self) -> bool:
@@ -56,6 +57,8 @@ class SavedValue:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        if self.is_a("Rle"):
+            return (int(self["lengths"].vector().sum()),)
         dim = self.attribute("dim")
         return tuple(map(int, dim._content)) if dim else (len(self._content),)
 
@@ -79,8 +82,19 @@ class SavedValue:
             return None
         return [self._text(node) or "" for node in self._content]
 
+    def row_names(self) -> list[str] | pd.Index | None:
+        """A data frame's. Whole numbers are ids too, unless they only count the rows."""
+        names = self.attribute("row.names")
+        if names._type is not RObjectType.INT:
+            return names.strings()
+        numbers = names.vector()
+        counts_rows = np.isnan(numbers[:1]).any() or (numbers == np.arange(len(numbers)) + 1).all()
+        return None if counts_rows else pd.Index(numbers.astype(np.int64))
+
     def vector(self) -> Any:
         """The cells, column after column: numbers with NaN for NA, a factor as a Categorical, or text."""
+        if self.is_a("Rle"):  # Bioconductor's runs of equal values
+            return self["values"].vector().repeat(self["lengths"].vector().astype(int))
         if self._type is RObjectType.STR:
             return np.array([self._text(node) for node in self._content], dtype=object)
         cells = self._content

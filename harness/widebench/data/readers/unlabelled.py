@@ -16,6 +16,8 @@ from widebench.data.readers.reading import Reading, Wanted, saying_what_was_drop
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
 
+_FEW_REPEATS = 5
+
 
 @dataclass(frozen=True)
 class NewSamples:
@@ -100,6 +102,13 @@ def _samples(
     if len(X) > 1 and (unmeasured := list(compress(feature_names, gaps.all(axis=0)))):
         notes.append(f"No sample has a value of {some(unmeasured)}.")
     counts = Counter(sheet.names)
+    numbered = [name for name in feature_names if name not in counts and name.rpartition("__")[0] in counts]
+    if len(numbered) > max(len(feature_names) / 2, _FEW_REPEATS):
+        raise InputError(
+            f"Most features of this pipeline were named by numbering a repeated name ({some(numbered, 3)}), "
+            f"so only their order could match them to {sheet.source}. Train again with --id naming a column "
+            "whose values are unique."
+        )
     if repeated := [name for name in feature_names if counts[name] > 1]:
         notes.append(f"Matched features that share a name in their order in the file: {some(repeated)}.")
     if not present.all():
