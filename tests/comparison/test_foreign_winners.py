@@ -7,13 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import get_data_home
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import widebench
 from widebench.classification import GaussianSVM
+from widebench.comparison import foreign_steps
 from widebench.errors import InputError
 from widebench.selection import SVMRFE
 
@@ -117,3 +123,16 @@ def test_a_user_s_r_source_runs_only_if_trusted():
     pipeline = widebench.load_pipeline("out", trust=trusted_as_asked())
     assert_predicts(pipeline)
     assert pipeline.predict(samples(1).head(1))["prediction"].tolist() == ["well"]
+
+
+def test_stock_estimators_need_no_trust_and_other_names_do():
+    X, y = np.random.default_rng(0).random((30, 4)), np.arange(30) % 2
+    for model in (
+        HistGradientBoostingClassifier(max_iter=2),
+        make_pipeline(SelectKBest(k=2), KNeighborsClassifier()),
+        CalibratedClassifierCV(cv=2),
+    ):
+        (loaded,) = foreign_steps.restore([foreign_steps.dump(model.fit(X, y))], ())
+        np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    with pytest.raises(InputError, match=r"--trust \S+:get_data_home"):
+        foreign_steps.restore([foreign_steps.dump(SelectKBest(get_data_home))], ())

@@ -222,7 +222,7 @@ class PipelineClassifier(ClassifierMixin, BaseEstimator):
         covariates = self.coding_.matrix(self._covariate_cells(X), len(X))
         return self.calls(np.hstack([self.steps_.transformed(matrix), covariates]))
 
-    def _named(self, X: ArrayLike) -> pd.DataFrame:
+    def _named(self, X: Any) -> pd.DataFrame:
         matrix = np.asarray(X.toarray() if issparse(X) else X)
         if matrix.ndim != 2:
             raise InputError(f"X has the shape {matrix.shape}. Reshape your data to a row for each sample.")

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -21,6 +22,18 @@ _OURS = (
     "preprocessing",
     "r.estimators",
     "r.reducers",
+)
+_PARTS_OF_MODELS = (
+    *(
+        "_loss",
+        "calibration",
+        "ensemble",
+        "feature_selection",
+        "gaussian_process",
+        "linear_model",
+        "metrics._dist_metrics",
+    ),
+    *("neighbors", "neural_network", "svm", "tree", "utils._bunch"),
 )
 
 
@@ -49,9 +62,10 @@ def restore(saved: Sequence[bytes], trust: Trust) -> list[Any]:
     from skops import io
 
     named = list(dict.fromkeys(name for each in saved for name in io.get_untrusted_types(data=each)))
-    trusted = {*_our_types(), *map(_type_name, trust.split(",") if isinstance(trust, str) else trust)}
+    known = {*_our_types(), *filter(_is_stock, named)}
+    trusted = {*known, *map(_type_name, trust.split(",") if isinstance(trust, str) else trust)}
     if unknown := [name for name in named if name not in trusted]:
-        needed = ",".join(_reference(name) for name in named if name not in set(_our_types()))
+        needed = ",".join(_reference(name) for name in named if name not in known)
         in_r = " It holds R source too." if any("RFunction" in name for name in unknown) else ""
         raise InputError(
             f"This pipeline runs code that is neither widebench's nor known to be safe.{in_r} "
@@ -68,6 +82,20 @@ def _our_types(base: type = BaseEstimator) -> Iterator[str]:
         if each.__module__.startswith(tuple(f"widebench.{package}" for package in _OURS)):
             yield f"{each.__module__}.{each.__name__}"
         yield from _our_types(each)
+
+
+def _is_stock(type_name: str) -> bool:
+    """Whether it is a part of scikit-learn's models. Not all of it is: some functions open files."""
+    module, _, name = type_name.rpartition(".")
+    if not f"{module}.".startswith(tuple(f"sklearn.{part}." for part in _PARTS_OF_MODELS)):
+        return False
+    try:
+        found = getattr(import_module(module), name)
+    except (ImportError, AttributeError):
+        return False
+    # A name that the module has only imported, such as os.system, is not its own.
+    is_own = getattr(found, "__module__", None) == module
+    return is_own and (inspect.isclass(found) or module.startswith("sklearn.feature_selection."))
 
 
 def _type_name(given: Any) -> str:
