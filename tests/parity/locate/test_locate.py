@@ -69,6 +69,16 @@ def test_a_default_in_a_packages_function_and_keywords():
     assert found.r_value == pytest.approx(np.median(x))
 
 
+def test_a_function_of_base():
+    def scale(x):
+        centred = x - x.mean()
+        deviation = centred.std()
+        return centred / deviation
+
+    found = locate_difference(scale, "scale", x)
+    assert (found.r_function, found.port_variable) == ("base::scale.default", "deviation")
+
+
 def test_helpers_are_followed_on_both_sides():
     source = (
         "scaled <- function(v) {\n s <- sd(v)\n z <- v / s\n z - min(z)\n}\nfunction(x) sum(scaled(x * 2))"

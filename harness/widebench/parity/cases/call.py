@@ -89,7 +89,7 @@ class RCall:
     def argument(self, name: str, labelled: bool = False) -> Any:
         place = self.names.index(name)
         value = self.r_arguments.elements[place]
-        if place == 0 and self.takes_vector and value.type != "list" and value.shape == (1,):
+        if place == 0 and self.takes_vector and value.type in ("integer", "double") and value.shape == (1,):
             value = value.having({"dim": RVector.of("integer", [1])})
         return for_port(value, labelled)
 

@@ -99,11 +99,11 @@ def read_function(path: Path) -> FunctionCases:
         name, package = stored["function"], RPackage(**stored["package"])
         shelf = Shelf.from_text(stored["shelf"])
         cases = [_case(each, name, package.name, shelf) for each in stored["cases"]]
-        vectors = any(len(first.elements) > 1 for case in cases for first in case.r_arguments.elements[:1])
+        vectors = {case.names[0] for case in cases if case.names and case.r_arguments.elements[0].shape != (1,)}
         return FunctionCases(
             name,
             package,
-            tuple(replace(case, takes_vector=vectors) for case in cases),
+            tuple(replace(case, takes_vector=bool(vectors.intersection(case.names[:1]))) for case in cases),
             tuple(LeftOut(**each) for each in stored["left_out"]),
             tuple((owner, tuple(lines)) for owner, lines in stored["probes"].items()),
             tuple(stored["unreached"]),

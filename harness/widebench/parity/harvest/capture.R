@@ -13,8 +13,11 @@ watch_calls <- function(package, functions, origin, folder) {
   save_call <- function(name, found, number) {
     place <- file.path(folder, match(name, functions))
     dir.create(place, showWarnings = FALSE)
-    saveRDS(c(found, origin = origin), file.path(place, sprintf("%d-%03d", Sys.getpid(), number)), compress = FALSE)
+    file <- file.path(place, sprintf("%d-%03d", Sys.getpid(), number))
+    saveRDS(c(found, origin = origin), file, compress = FALSE)
+    file
   }
+  # Gives the file in which the call is saved, if it is.
   note_call <- function(name, call, frame) {
     count <- counts[[name]] <- sum(counts[[name]], 1)
     if (count == CALLS_FROM_ONE_SOURCE + 1) {
@@ -29,15 +32,18 @@ watch_calls <- function(package, functions, origin, folder) {
       error = function(condition) list(reason = conditionMessage(condition))
     )
     if (utils::object.size(found) > LARGEST_CALL) found <- list(reason = "its arguments are larger than 5 MB")
-    if (!any(vapply(seen[[name]], identical, NA, found))) save_call(name, found, count)
+    if (any(vapply(seen[[name]], identical, NA, found))) return()
     seen[[name]] <- c(seen[[name]], list(found))
+    save_call(name, found, count)
   }
   intercept <- function(name, call, frame) {
-    if (depth == 0) note_call(name, call, frame)
+    file <- if (depth == 0) note_call(name, call, frame)
     depth <<- depth + 1
     on.exit(depth <<- depth - 1)
     call[[1]] <- base::call("::", as.name(package), as.name(name))
-    eval(call, frame)
+    withCallingHandlers(eval(call, frame), error = function(condition) {
+      if (!is.null(file)) saveRDS(c(readRDS(file), stopped = TRUE), file, compress = FALSE)
+    })
   }
   wrapper_of <- function(name) {
     signature <- args(getExportedValue(package, name))

@@ -88,7 +88,7 @@ explore <- function(package, name, calls, limits, progress) {
     state$done <- state$done + 1
     saveRDS(c(state, running = call$origin), progress, compress = FALSE)
     case <- run(call$arguments, limits$seconds)
-    if (!is.null(case$answer$error) && case$answer$mishap && is.null(case$objection)) {
+    if (!is.null(case$answer$error) && is.null(call$stopped) && is.null(case$objection)) {
       case$objection <- paste("on its stored arguments alone, R stops:", case$answer$error)
     }
     if (is.null(case$objection) && length(state$cases) >= limits$cases && !reaches_more(case)) {
@@ -120,15 +120,15 @@ explore <- function(package, name, calls, limits, progress) {
     for (variation in suppressWarnings(variations_of(base$arguments, definition, hints))) {
       change <- paste(c(base$change[nzchar(base$change)], variation$change), collapse = ", ")
       key <- paste(base$origin, size, change)
-      if (key %in% tried) next
+      may_tell <- variation$telling && !variation$change %in% told && length(state$cases) < 2 * limits$cases
+      if (key %in% tried || !may_tell && !reaches_more(list(reached = seq_along(state$probes$line)))) next
       if (length(tried) >= VARIATIONS_TRIED || proc.time()[[3]] > deadline) return(state)
       tried <- c(tried, key)
       cat(key, "\n", sep = "", file = paste0(progress, ".tried"), append = TRUE)
       case <- run(variation$arguments, min(limits$seconds, 2 + 10 * base$seconds))
       if (!is.null(case$objection) || case$answer$mishap && !(answered(case) && base$answer$mishap)) next
       is_new <- function(other) !identical(other$answer$value, case$answer$value)
-      tells <- variation$telling && answered(case) && !variation$change %in% told &&
-        length(state$cases) < 2 * limits$cases && all(vapply(state$cases, is_new, NA))
+      tells <- may_tell && answered(case) && all(vapply(state$cases, is_new, NA))
       more <- reaches_more(case)
       if (!more && !tells) next
       keep(case, base$origin, change)

@@ -31,7 +31,15 @@ words_beside <- function(code, word) {
   unlist(lapply(parts, words_beside, word = word), use.names = FALSE)
 }
 
-# The two searches above, over all of `bodies`, each made only once.
+# The functions that the code applies directly to a parameter.
+uses_of <- function(code, parameter) {
+  if (!is.call(code) || !parameter %in% all.names(code)) return(NULL)
+  parts <- as.list(code)[-1]
+  is_direct <- vapply(if (head_of(code) == "if") parts[1] else parts, identical, NA, as.name(parameter))
+  c(if (any(is_direct)) head_of(code), unlist(lapply(parts, uses_of, parameter), use.names = FALSE))
+}
+
+# The searches above, over all of `bodies`, each made only once.
 hints_in <- function(bodies) {
   remembered <- function(search) {
     known <- new.env()
@@ -41,7 +49,7 @@ hints_in <- function(bodies) {
       known[[key]]
     }
   }
-  list(constants = remembered(constants_for), beside = remembered(words_beside))
+  list(constants = remembered(constants_for), beside = remembered(words_beside), uses = remembered(uses_of))
 }
 
 # Other values for one parameter. `named` are the choices that the function itself offers.
@@ -66,7 +74,11 @@ settings_for <- function(parameter, value, default, hints, data) {
     list(range(pretty(data)))
   } else if (grepl("^w$|weight|^wt", parameter) && !is.null(data)) {
     list(rep_len(c(1, 2, 0.5), NROW(data)))
-  } else list(2, 0.5)
+  } else if (any(c("if", "!", "&&", "||") %in% hints$uses(parameter))) {
+    list(TRUE, FALSE)
+  } else if (any(c("+", "-", "*", "/", "^", "<", "<=", ">", ">=") %in% hints$uses(parameter))) {
+    list(2, 0.5)
+  }
   list(other = c(as.list(unique(words)), as.list(unique(numbers)), guesses))
 }
 

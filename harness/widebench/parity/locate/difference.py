@@ -142,7 +142,7 @@ def _clock(seconds: float) -> Iterator[None]:
 
 def _obstacle(r: Trace, port: Trace) -> str:
     if not r.events:
-        return "R's function has no R statements to follow: it is compiled, an S4 method, or part of base"
+        return "R's function has no R statements to follow: it is compiled, or an S4 method"
     if not port.events:
         return "the port has no Python lines to follow: it is compiled, or holds no numbers"
     return ""

@@ -278,9 +278,17 @@ trace_source <- function(tracer, source, arguments, with_r_names) {
       trace_package(tracer, names(Filter(function(each) identical(each, package), packages)), package)
     }
   }
-  if (!is.null(package_of(main))) main <- eval(code, place)
+  # The tracer itself runs on base, so its functions are followed as copies, without their callees.
+  of_base <- names(Filter(function(each) identical(environment(each), .BaseNamespaceEnv), named))
+  for (name in if (is_wrapper) c(of_base, sprintf("%s.default", of_base))) {
+    copy <- rewritten(baseenv()[[name]], function(code, node) tracer$traced(code, node, paste0("base::", name)))
+    if (!is.null(copy) && !exists(name, place, inherits = FALSE)) place[[name]] <- copy
+  }
+  if (!head_of(code) %in% c("function", "<-", "=")) main <- eval(code, place)
   arguments <- with_r_names(arguments, main)
-  function() do.call(function(...) main(...), arguments)
+  forward <- function(...) main(...)
+  environment(forward) <- list2env(list(main = main), parent = place)  # where a generic finds those copies
+  function() do.call(forward, arguments)
 }
 
 # `package` and `name` are those of a harvested case. Otherwise `source` ends with the function.
