@@ -1,7 +1,7 @@
 """The hierarchical Bayesian test of two methods over several tasks, with baycomp's default priors.
 
 Corani, Benavoli, Demšar, Mangili and Zaffalon (2017). Statistical comparison of classifiers through Bayesian
-hierarchical modelling. Machine Learning 106. baycomp's own needs PyStan 2, which no longer installs.
+hierarchical modelling. Machine Learning 106. baycomp's own needs PyStan and a C++ compiler.
 
 A task's differences over its folds are normal about the task's true difference, with one correlation between
 any two folds. The tasks' true differences follow Student's t, with a centre, a spread and degrees of freedom.

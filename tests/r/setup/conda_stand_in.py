@@ -59,7 +59,9 @@ if verb == "create":
     (prefix / f"conda-meta/r-base-{r_version}-0.json").touch()
     script(home / "bin/R", re.sub("(?m)^R_HOME_DIR=.*", f"R_HOME_DIR={home}", (real / "bin/R").read_text()))
     script(prefix / "bin/Rscript", f'#!/bin/sh\nRHOME={home} exec {real}/bin/Rscript "$@"\n')
-    script(prefix / "bin/python", f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    # The check that rpy2 starts is answered at once, to save time. The worker does start it.
+    checked = '[ "$2" = -c ] && exit "${RPY2_STATUS:-0}"'
+    script(prefix / "bin/python", f'#!/bin/sh\n{checked}\nexec {sys.executable} "$@"\n')
     (home / "library/base/DESCRIPTION").write_text(base.replace(real_version, r_version))
     parts = (
         "compiler",

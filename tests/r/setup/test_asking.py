@@ -145,3 +145,8 @@ def test_every_wish_that_the_channel_has_is_granted(wishes, absent, complaint):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(conda, "_run", solve)
         assert set(conda._fitting(RECIPE, ["r"], wishes)) == {"r", *wishes} - absent
+
+
+def test_an_optional_package_is_required_once_it_is_named():
+    assert make_plan(["study"]).requests["sigFeature"].optional
+    assert not make_plan(["study", "sigFeature"]).requests["sigFeature"].optional

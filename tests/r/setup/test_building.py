@@ -96,6 +96,9 @@ def test_a_build_that_fails_or_is_killed_changes_nothing(cli, world, monkeypatch
     run = cli("setup-r", "--packages", "plain@2.0,broken")
     assert all(words in run.stderr for words in ("broken did not compile", "no luck", "default is as it was"))
     assert "conda-forge has no r-base=4.9" in cli("setup-r", "--r", "4.9").stderr
+    with monkeypatch.context() as patch:
+        patch.setenv("RPY2_STATUS", "1")
+        assert "rpy2 cannot start" in cli("setup-r", "--packages", "ready").stderr
     command = [sys.executable, "-c", "from widebench.r.setup import set_up; set_up(['ready'], print)"]
     assert subprocess.run(command, env=os.environ | {"KILL_THE_CALLER": "1"}, check=False).returncode == -9
 
@@ -119,21 +122,35 @@ def test_a_version_that_another_package_would_replace_is_an_error(cli, world):
 
 def test_the_paper_s_set_up_lists_what_differs(cli, world, monkeypatch):
     lines = recipes._lines
-    versions = ["package,version", "R,4.3.1", "ready,1.5", "plain,1.0", "gone,1.0"]
+    versions = ["package,version", "R,4.3.1", "ready,1.5", "plain,1.0", "gone,1.0", "broken,1.0"]
     monkeypatch.setattr(recipes, "_lines", lambda file: versions if file == "paper.csv" else lines(file))
     monkeypatch.setattr(recipes, "REQUIRED", ())
     world.publish("plain", "2.0")
     world.publish("plain", "1.0", archived=True)
     world.publish("gone", "2.0")
+    world.publish("broken", "1.0", 'stop("no luck")')
     said = succeeded(cli("setup-r", "--packages", "paper"))
     differences = [line for line in said.splitlines() if "June 2023" in line]
     assert differences == [
         "R is 4.2.3; June 2023's is 4.3.1.",
         "ready is 1.0-1; June 2023's is 1.5.",
         "gone is 2.0; June 2023's is 1.0.",
+        "broken is missing; June 2023's is 1.0.",
     ]
     assert "Going without bioc::sigFeature" in said
-    assert succeeded(cli("setup-r", "--packages", "paper")).splitlines()[:3] == differences
+    assert "no luck" in said
+
+
+def test_a_substitute_from_today_s_cran_gets_today_s_headers(cli, world, monkeypatch):
+    lines = recipes._lines
+    versions = ["package,version", "ready,1.5", "gone,1.0", "absent,1.0"]
+    monkeypatch.setattr(recipes, "_lines", lambda file: versions if file == "study.csv" else lines(file))
+    monkeypatch.setattr(recipes, "REQUIRED", ())
+    world.publish("ready", "3.0")
+    world.publish("gone", "2.0", LinkingTo="ready")
+    run = cli("setup-r", "--packages", "study")
+    assert (run.returncode, "R works, but it lacks absent" in run.stderr) == (1, True)
+    assert world.versions("default") == {"gone": "2.0", "ready": "3.0"}
 
 
 def test_svm_rfe_uses_sigfeature_where_it_is_installed(cli, world, monkeypatch):

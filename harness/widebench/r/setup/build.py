@@ -53,6 +53,11 @@ class Build:
         fresh = {conda.spec_of(key) for key in self._plan.fresh}
         before = conda.prebuilt(self._earlier) if self._earlier else {}
         kept = {name: f"{name}=={version}" for name, version in before.items() if name not in fresh}
+        firm = (
+            [spec for name, spec in conda.firm_specs(self._earlier).items() if name in kept]
+            if self._earlier
+            else []
+        )
         named = [
             kept.get(conda.spec_of(each.name)) or conda.spec_of(each.name, each.version)
             for each in sorted(requests, key=lambda each: each.nearest)
@@ -62,7 +67,6 @@ class Build:
         plain = conda_specs("plain", self._plan.r)
         # A package of the study's comes in the version that was tested, even when it is asked for alone.
         tested = [spec for spec in conda_specs("study", self._plan.r) if conda.name_in(spec) in unnamed]
-        firm = [spec for name, spec in kept.items() if conda.decides_results(name)]
         return [*named, *firm, *self._plan.specs, *plain, *tested, *unnamed, *kept.values()]
 
     def _take_over_compiled(self) -> None:
@@ -83,13 +87,17 @@ class Build:
             self._take_over_compiled()
 
     def compile(self, requests: Iterable[Request]) -> None:
-        """Install these from source. Raises SetupError unless every request is met afterwards."""
+        """Install these from source. Raises SetupError if one is not met, unless a recipe asked for it."""
         if absent := self._fetch(list(requests)):
             # The newest that is no later, if conda-forge has one; else its newest; else CRAN's.
             earlier = [conda.spec_of(each.name, each.version, "<=") for each in absent]
             self._add_prebuilt([*earlier, *(conda.spec_of(each.name) for each in absent)])
             held = installed_packages(self._prefix)
             self._fetch([replace(each, version="") for each in absent if each.name not in held])
+            # Today's sources need today's headers: maotai 0.3.0 does not compile on RcppArmadillo 0.12.
+            todays = [self.sources.staged[each.name] for each in absent if each.name in self.sources.staged]
+            headers = {name for package in todays for name in listed(package, "LinkingTo")} & held.keys()
+            self._fetch([replace(each, version="") for each in absent if each.name in headers])
         if self.sources.staged:
             needs, from_cran = self.sources.needs()
             if from_cran and self._uses_conda:
@@ -113,10 +121,10 @@ class Build:
                     self._plan.fresh.add(outcome.name)
                 if request.source in (GITHUB, LOCAL):
                     further += self._remotes_of(outcome.name)
-            elif request.optional:
-                self._say(f"Going without {request}, which is optional: {outcome}.")
             elif request.nearest and request.version:
                 absent.append(request)
+            elif request.optional or request.nearest:
+                self._say(f"Going without {request}{', which is optional' * request.optional}: {outcome}.")
             else:
                 refusals.append(f"{request} cannot be had: {outcome.rstrip('.')}.")
         if refusals:
@@ -148,7 +156,7 @@ class Build:
         unmet = []
         for request in self.requests.values():
             if request.name not in held:
-                if not request.optional:
+                if not (request.optional or request.nearest):
                     unmet.append(f"{request} could not be installed.")
             elif not (request.nearest or request.optional or request.is_met_by(held[request.name])):
                 version = held[request.name]["Version"]
@@ -196,4 +204,4 @@ def install_from_cran(prefix: Path, packages: Sequence[str]) -> bool:
             return False
     for line in plan.differences(prefix):
         say(line)
-    return True
+    return not plan.missing(prefix)

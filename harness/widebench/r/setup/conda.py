@@ -9,7 +9,7 @@ from pathlib import Path
 from widebench.errors import InputError
 from widebench.r.installation import r_environment
 
-_LINES_SHOWN = 20
+_LINES_SHOWN, _COLUMNS_SHOWN = 20, 200
 
 
 class SetupError(RuntimeError):
@@ -52,15 +52,20 @@ def create(prefix: Path, required: Sequence[str], wishes: Sequence[str]) -> None
 def add(prefix: Path, wishes: Sequence[str]) -> None:
     """Add each of `wishes` that fits. Nothing else that decides a result changes its version."""
     names = set(map(name_in, wishes))
-    present = prebuilt(prefix).items()
-    held = [f"{name}=={version}" for name, version in present if decides_results(name) and name not in names]
+    held = [spec for name, spec in firm_specs(prefix).items() if name not in names]
     if (specs := _fitting(prefix, held, wishes)) != held:
         _require(_run("install", prefix, specs))
 
 
-def decides_results(name: str) -> bool:
-    """The others are the system's libraries, which must be free to move for a package to fit."""
-    return name.startswith("r-") or name in ("python", "rpy2", "numpy", "libopenblas", "openjdk")
+def firm_specs(prefix: Path) -> dict[str, str]:
+    """What must stay as it is. The system's libraries and patch releases may move, for a package to fit."""
+    specs = {}
+    for name, version in prebuilt(prefix).items():
+        if name.startswith("r-") or name in ("rpy2", "numpy", "libopenblas"):
+            specs[name] = f"{name}=={version}"
+        elif name in ("python", "openjdk"):
+            specs[name] = f"{name}={'.'.join(version.split('.')[:2])}"
+    return specs
 
 
 def _fitting(prefix: Path, chosen: list[str], wishes: Sequence[str]) -> list[str]:
@@ -80,8 +85,11 @@ def _fitting(prefix: Path, chosen: list[str], wishes: Sequence[str]) -> list[str
     blamed = [spec for spec in wishes if name_in(spec) in words]
     half = len(wishes) // 2
     groups = [[spec for spec in wishes if spec not in blamed], *([spec] for spec in blamed)]
+    r = [spec for spec in chosen if name_in(spec) == "r-base"]
     for group in groups if blamed else [list(wishes[:half]), list(wishes[half:])]:
-        chosen = _fitting(prefix, chosen, group)
+        # The solver is quick to refuse a package beside R alone, and slow among many.
+        if len(group) > 1 or _fitting(prefix, r, group) != r:
+            chosen = _fitting(prefix, chosen, group)
     return chosen
 
 
@@ -110,4 +118,4 @@ def _require(ended: subprocess.CompletedProcess[str], unless_offline: str = "") 
 
 
 def last_lines(output: str) -> list[str]:
-    return [f"  | {line}" for line in output.strip().splitlines()[-_LINES_SHOWN:]]
+    return [f"  | {line[:_COLUMNS_SHOWN]}" for line in output.strip().splitlines()[-_LINES_SHOWN:]]

@@ -29,6 +29,12 @@ class SetupPlan:
         """Java, and the prebuilt packages that the study's need."""
         return conda_specs(STUDY, self.r) if any(name in self.requests for name in WITH_THE_STUDY) else []
 
+    def missing(self, prefix: Path) -> list[str]:
+        """The recipe's packages that could not be installed in any version."""
+        held = installed_packages(prefix)
+        requests = self.recipe.requests if self.recipe else []
+        return [each.name for each in requests if not each.optional and each.name not in held]
+
     def differences(self, prefix: Path) -> list[str]:
         """A line for each package whose version is not the recipe's."""
         if self.recipe is None:
@@ -68,14 +74,15 @@ def make_plan(
         before = {name: Request(name) for name, package in held.items() if "Priority" not in package}
     requests, asked = dict(before), set()
     for request in [*(chosen.requests if chosen else []), *(lock.requests if lock else []), *named]:
-        standing = requests.get(request.key)
-        says_less = request == Request(request.name) or request.nearest or request.optional
-        if not (standing and says_less and standing != Request(standing.name) and not standing.nearest):
-            requests[request.key] = standing if standing and request == Request(request.name) else request
-        asked.add(request.key)
+        if request.key not in requests or _replaces(request, requests[request.key]):
+            requests[request.key] = request
+            asked.add(request.key)
+        elif request.name not in held:
+            asked.add(request.key)
 
     def is_settled(request: Request) -> bool:
-        was_tried = before.get(request.key) == request and (request.nearest or request.optional)
+        makes_do = request.optional or (request.nearest and request.name in held)
+        was_tried = before.get(request.key) == request and makes_do
         candidates = [held.get(request.name)] if request.name else list(held.values())
         return was_tried or (not request.can_change and any(map(request.is_met_by, candidates)))
 
@@ -90,6 +97,15 @@ def make_plan(
         name: value for name, default in defaults.items() if (value := os.environ.get(name) or default)
     }
     return SetupPlan(version, requests, fresh, keeps_r, chosen, variables)
+
+
+def _replaces(request: Request, standing: Request) -> bool:
+    """A bare name, or a recipe, does not undo the choice of a version or a source."""
+    if request == Request(request.name):
+        return standing.optional
+    if request.nearest or request.optional:
+        return standing.nearest or standing.optional or standing == Request(standing.name)
+    return True
 
 
 def is_release_of(version: str, wanted: str) -> bool:

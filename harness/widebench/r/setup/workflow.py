@@ -72,6 +72,9 @@ def set_up(
             say(line)
         if lockfile and (lock is None or packages or r):
             _update_lock(lockfile, lock, installation, plan, say)
+    # The paper's set-up is whatever can be had of it, and its differences were listed.
+    if PAPER not in packages and (missing := plan.missing(installation.prefix)):
+        raise SetupError(f"R works, but it lacks {', '.join(missing)}; the reason is above.")
     return installation.prefix
 
 
