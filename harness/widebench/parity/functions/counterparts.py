@@ -19,6 +19,7 @@ from widebench.parity.comparator.pairs import Compared, Mismatch, Pair, paired
 from widebench.parity.comparator.parts import result_of, shared_names
 from widebench.parity.comparator.terms import SHARED, Terms
 from widebench.parity.functions import rounding
+from widebench.parity.functions.disturbance import disturbed, holding, released
 from widebench.parity.functions.sides_in_r import SideInR, StoredSide
 from widebench.parity.rules import TOLERANCE, Rule
 from widebench.r.answers import Answer
@@ -176,7 +177,7 @@ class Outcome:
     @property
     def port_may_be_noise(self) -> bool:
         """Whether the port's result moves with the arguments' last digits, by one more call of it."""
-        again = self._paired_on(rounding.disturbed(self._given, 1, wholes=True))
+        again = self._paired_on(disturbed(self._given, 1, wholes=True))
         return any(
             differs([Pair("", other.ours, pair.ours, Terms(pair.terms.rule, TOLERANCE / 10))])
             for pair, other in zip(self.compared, again, strict=False)
@@ -185,10 +186,10 @@ class Outcome:
 
     @property
     def _given(self) -> Any:
-        return rounding.holding(self.check.arguments, self.sides.in_r.fixed), self.sides.keywords
+        return holding(self.check.arguments, self.sides.in_r.fixed), self.sides.keywords
 
     def _paired_on(self, given: Any) -> Compared:
-        return self.sides.paired_on(rounding.released(given[0]), self.answer.value, given[1])
+        return self.sides.paired_on(released(given[0]), self.answer.value, given[1])
 
     @cached_property
     def _rooms(self) -> list[Any]:

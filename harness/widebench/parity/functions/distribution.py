@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from widebench.errors import InputError
+from widebench.numerics.arrays import Floats
 from widebench.parity.check import FAIL, NOT_RUN, PASS, Check
 from widebench.parity.comparator.gaps import NAMES, SHAPE, gap_of, quoted, why_void
 from widebench.parity.comparator.pairs import Pair, paired
@@ -23,8 +24,6 @@ from widebench.parity.functions.sides_in_r import SideInR
 from widebench.parity.rules import TOLERANCE
 from widebench.r.to_python import to_python
 from widebench.r.value import RVector
-
-Floats = NDArray[np.float64]
 
 DRAWS = 200
 STANDARD_ERRORS = 4.0  # a right port then fails less than once in 10,000 checks

@@ -12,6 +12,7 @@ from widebench.parity.comparator.pairs import paired
 from widebench.parity.comparator.parts import NoSuchPart
 from widebench.parity.comparator.terms import Terms
 from widebench.parity.functions import rounding
+from widebench.parity.functions.disturbance import holding, released
 from widebench.parity.replay import format1, recorder
 from widebench.parity.replay.running import LIVE, RECORD, REPLAY
 from widebench.r.answers import Answer, Question, ask_r
@@ -74,13 +75,11 @@ class SideInR:
         """How far rounding moves each number of the answer, or None if a replay cannot tell."""
 
         def rerun(given: Any) -> Answer:
-            return ask_r(self.question(rounding.released(given[0]), given[1]))
+            return ask_r(self.question(released(given[0]), given[1]))
 
         def measure() -> Answer:
             with time_limit(PATIENCE * max(1, answer.seconds)):
-                room = rounding.room_in_r(
-                    rerun, (rounding.holding(arguments, self.fixed), keywords), answer.value
-                )
+                room = rounding.room_in_r(rerun, (holding(arguments, self.fixed), keywords), answer.value)
             return replace(answer, value=room, warnings=())
 
         if (recordings := recorder.current()) is None:
