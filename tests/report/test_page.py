@@ -50,7 +50,7 @@ def test_warnings_stand_under_the_headline_and_figures_come_as_pdf(tmp_path):
         Table("empty", pd.DataFrame({"a": []}), "Nothing."),
     ]
     page = Page("Title", ["First.", "Second."], [Section("S", blocks)], ["Doubt."])
-    write_page(page, tmp_path, {"command": "c", "settings": {}, "versions": {}})
+    write_page(page, tmp_path, {"command": "replicate", "settings": {}, "versions": {}})
     html = (tmp_path / "report.html").read_text()
     assert html.index("First.") < html.index('role="note">Doubt.') < html.index("Second.")
     assert 'role="note">Mind &lt;this&gt;.' in html

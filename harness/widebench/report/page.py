@@ -16,6 +16,7 @@ from widebench.report.glossary import Glossary
 from widebench.report.latex import latex
 from widebench.report.tables import cell_text, is_numeric, write_csv
 from widebench.runner.folder import STAGING, replacing
+from widebench.runner.result_names import figure_kinds
 
 # The small distribution writes this page too, and has neither Matplotlib nor the methods.
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure, saved as ``figures/<name>.svg`` and ``.pdf``. If ``linked`` it is not shown."""
+    """A figure, saved as ``figures/<name>.svg`` and, in a study, ``.pdf``. A ``linked`` one is not shown."""
 
     name: str
     figure: "Figure"
@@ -170,14 +171,14 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     if out.name != STAGING:  # outside a run, whose files are swapped in together when it ends
         with replacing(out, run_info["command"], stale=["*.csv", "*.tex", "*.svg", "*.pdf"]) as staging:
             return write_page(page, staging, run_info)
-    images = {}
+    images, kinds = {}, figure_kinds(run_info["command"])
     for block in page.blocks:
         if isinstance(block, Table):
             _write(out / "latex" / f"{block.name}.tex", latex(block.worded).encode())
             ordered = block.data.sort_values(list(block.keys)) if block.keys else block.data
             write_csv(ordered, out / f"{block.name}.csv")
         elif isinstance(block, Chart):
-            drawn = {kind: _drawn(block.figure, kind) for kind in _METADATA}
+            drawn = {kind: _drawn(block.figure, kind) for kind in kinds}
             for kind, content in drawn.items():
                 _write(out / "figures" / f"{block.name}.{kind}", content)
             images[block.name] = base64.b64encode(drawn["svg"]).decode()
@@ -193,6 +194,7 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     html = templates.get_template("page.html").render(
         page=page,
         images=images,
+        has_pdf="pdf" in kinds,
         run=run_info,
         max_rows=MAX_ROWS_SHOWN,
         glossary=Glossary(run_info["command"]),

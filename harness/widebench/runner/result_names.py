@@ -36,12 +36,17 @@ def table_names(command: str) -> list[str]:
     return _TABLES.get(command, "").split()
 
 
+def figure_kinds(command: str) -> tuple[str, ...]:
+    """The studies' figures go into papers. Elsewhere a PDF would add a quarter to a short command's time."""
+    return ("svg", "pdf") if command in ("replicate", "swarm", "widths") else ("svg",)
+
+
 def result_names(command: str) -> list[str]:
     tables, figures, others = (names.get(command, "").split() for names in (_TABLES, _FIGURES, _OTHERS))
     return [
         *(f"{name}.csv" for name in tables),
         *(f"latex/{name}.tex" for name in tables),
-        *(f"figures/{name}.{kind}" for name in figures for kind in ("svg", "pdf")),
+        *(f"figures/{name}.{kind}" for name in figures for kind in figure_kinds(command)),
         *others,
         "report.html",
         "run.json",

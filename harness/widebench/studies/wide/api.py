@@ -135,7 +135,12 @@ def replicate(
     own, execution = OwnTables(data, target, labels, groups), Execution(jobs, scheduler)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
         page, scores, failures = run_replicate(
-            settings, Path(folder), execution, own, None if reference is None else Path(reference)
+            settings,
+            Path(folder),
+            execution,
+            own,
+            None if reference is None else Path(reference),
+            with_files=out is not None,
         )
     if failures:
         raise CheckFailed(" ".join(failures))

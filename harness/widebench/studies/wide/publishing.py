@@ -84,6 +84,14 @@ def _depends_on(stored: StoredRun, results: WideResults) -> pd.DataFrame:
 
 def publish_run(stored: StoredRun, out: Path) -> Published:
     """Write the scores, tables, figures and report of a stored run."""
+    found = findings_of(stored)
+    write_csv(found.scores, out / "scores.csv")
+    write_page(found.page, out, stored.info)
+    return found
+
+
+def findings_of(stored: StoredRun) -> Published:
+    """The same, with nothing written."""
     settings, table, notes = (
         stored.settings,
         stored.settings.get("table"),
@@ -93,7 +101,6 @@ def publish_run(stored: StoredRun, out: Path) -> Published:
     records = [record for engine in ENGINES for record in stored.records(engine)]
     scores = routed.scores if routed else score_cells(cells(records))
     saved_scores = scores.filter([*CELL_KEYS, "status", *METRICS, "route", "determined"])
-    write_csv(saved_scores, out / "scores.csv")
     by_engine = {engine: WideResults(part, bool(table)) for engine, part in scores.groupby("engine")}
     results = RoutedResults(routed) if routed else next(iter(by_engine.values()))
     r_times, timings_sections = _r_times(stored, by_engine.get("r"))
@@ -145,7 +152,6 @@ def publish_run(stored: StoredRun, out: Path) -> Published:
             *cautions(notes),
         ],
     )
-    write_page(page, out, stored.info)
     failures = in_r.failures if in_r else []
     if routed and routed.audit.differing:
         failures = [f"The port of SVM-RFE failed its audit. {routed.audit}"]

@@ -24,11 +24,18 @@ from widebench.runner.run import Execution, StoredRun, open_run, protect_inputs
 from widebench.runner.unit import Json
 from widebench.studies.wide import design as wide
 from widebench.studies.wide import sensitivity
-from widebench.studies.wide.benchmark import TaskSet, OwnTables, load_benchmark
+from widebench.studies.wide.benchmark import OwnTables, TaskSet, load_benchmark
 from widebench.studies.wide.challengers import WHOLE_PAPER
 from widebench.studies.wide.in_r import routes, timing
 from widebench.studies.wide.in_r.confirmation import confirm
-from widebench.studies.wide.publishing import FINALISTS, FURTHER, PARTINGS, Published, publish_run
+from widebench.studies.wide.publishing import (
+    FINALISTS,
+    FURTHER,
+    PARTINGS,
+    Published,
+    findings_of,
+    publish_run,
+)
 from widebench.studies.wide.reference import read_reference
 from widebench.studies.wide.report import finalist_answer
 from widebench.studies.wide.results import WideResults
@@ -66,6 +73,7 @@ def run_replicate(
     own: OwnTables,
     reference: Path | None = None,
     tell: Callable[[str], None] = lambda line: None,
+    with_files: bool = True,
 ) -> Published:
     """Run the study, or resume it, and write its results into ``out``.
 
@@ -106,7 +114,8 @@ def run_replicate(
     if settings.time_r:
         timed = timing.timing_units(tasks, settings.seed, settings.time_limit, settings.time_mmc_up_to)
     protect_inputs(own.files, out, table_names("replicate"))
-    with open_run(out, "replicate", described, execution, publish_run) as run:
+    publisher = publish_run if with_files else lambda stored, _: findings_of(stored)
+    with open_run(out, "replicate", described, execution, publisher) as run:
         run.versions.update(r_versions_of(unit for name in units for unit in units[name]))
         own_in_r = _own_in_r(configurations, catalogue)
         run.versions.update(pair for versions in own_in_r.values() for pair in versions.items())
