@@ -118,7 +118,7 @@ def prefetch(_: Any, array: Any, start: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data
         address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
         builder.call(hint, [address, _INDEX(0), _INDEX(2), _INDEX(1)])  # read, into the second cache, data
 
     return types.none(array, types.intp), emit
