@@ -104,3 +104,23 @@ def test_results_never_overwrite_the_table(command, name, cli, tmp_path):
     assert refused.returncode == 2
     assert "would overwrite" in refused.stderr
     assert (tmp_path / name).read_bytes() == before
+
+
+def test_roles_reach_the_second_cohort(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(("first", "second")):
+        frame = table(["well", "sick"], seed)
+        (frame.drop(columns="y") + 3 * seed).T.to_csv(f"{name}.tsv", sep="\t")
+        sheet = frame[["y"]].assign(patient=np.arange(24) // 4 * 2 + np.arange(24) % 2, sex=list("ffmm") * 6)
+        sheet.to_csv(f"{name}.csv")
+    sheet[["sex"]].to_csv("covariates.csv")
+    roles = ("--groups", "patient", "--covariates", "sex", "--exclude", "g4")
+    assert (
+        cli("compare", "first.tsv", "--labels", "first.csv", *roles, "--out", "run", *SMALL).returncode == 0
+    )
+    assert "needs the covariates 'sex'" in cli("predict", "run", "second.tsv").stderr
+    assert "have shifted" in cli("predict", "run", "second.tsv", "--labels", "covariates.csv").stderr
+    options = ("--adapt", "--groups", "patient", "--threshold", 0.4, "--out", "scored")
+    assert cli("predict", "run", "second.tsv", "--labels", "second.csv", *options).returncode == 0
+    found = json.loads((tmp_path / "scored/validation.json").read_text())
+    assert (found["mcc"], found["n_groups"], found["warnings"]) == (1, 12, [])

@@ -15,7 +15,7 @@ from widebench.runner.unit import Json
 _SURER = 2.576 / Z  # a warning takes the 99% interval
 _FAR_OFF = 0.1  # between the mean probability and the observed share
 _TOO_BOLD = 0.6  # a slope
-_LOOSE = 1.0  # an intercept's interval that reaches further has shown little
+_LOOSE = 1.0  # an interval that reaches further from the ideal has shown little
 _UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
 
@@ -79,7 +79,7 @@ def _verdict(slope: Interval, intercept: Interval, gap: float, facts: str) -> st
         return f"The probabilities are too cautious here, and so err on the safe side: {facts}."
     if _excludes(slope, 1) or _excludes(intercept, 0):
         return f"Trust the probabilities only roughly: {facts}."
-    if max(-intercept.low, intercept.high) > _LOOSE:
+    if max(-intercept.low, intercept.high, abs(slope.low - 1), abs(slope.high - 1)) > _LOOSE:
         return (
             f"These samples show no fault in the probabilities, but are too few to vouch for them: {facts}."
         )

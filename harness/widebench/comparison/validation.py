@@ -200,12 +200,8 @@ def _units(
         again := set(compress(groups.tolist(), np.isin(hashed(groups), model.training_.groups)))
     ):
         notes.append(
-            Caution(
-                "training samples",
-                f"{counted(len(again), 'group')} had samples in the training table too, to judge by the "
-                f"name: {some(sorted(again))}. If they are the same subjects, this is no independent test. "
-                "Remove them.",
-            )
+            f"The training table had {counted(len(again), 'group')} of the same name: {some(sorted(again))}. "
+            "If they are the same subjects, this is no independent test."
         )
     return units
 

@@ -117,7 +117,7 @@ def _in_words(scores: Json, name: str) -> str:
 
 def _rates(row: Json) -> str:
     words = {"sensitivity": "sensitivity", "specificity": "specificity"}
-    words |= {"ppv": "the positive predictive value", "npv": "the negative one"}
+    words |= {"ppv": "the positive predictive value", "npv": "the negative predictive value"}
     parts = (f"{word} is {_in_words(row, name)}" for name, word in words.items() if row[name] is not None)
     return f"For {row['class']}, {', '.join(parts)}."
 

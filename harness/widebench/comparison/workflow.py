@@ -289,6 +289,7 @@ def _analyse(stored: StoredRun, ranking: Ranking | None) -> Findings:
     ranking = ranking or rank(done, tasks, stored.settings["seed"], favourite, notes)
     features = frequencies(done, {task.name: dict(task.chosen) for task in tasks}, ranking.best)
     used = pd.DataFrame(stored.saved("signature"), columns=signature.COLUMNS)
+    used["role"] = used["role"].astype(object).fillna("feature")  # as all were in release 0.2.0
     model = pd.DataFrame(stored.saved("model"), columns=model_table.COLUMNS)
     model = model.astype(dict.fromkeys(["fill", "weight", "offset", "share"], float))
     return Findings(

@@ -67,15 +67,19 @@ class Uncertainty:
         return around(sensitivity[0], sensitivity[1:]), around(specificity[0], specificity[1:])
 
     def predictive_values(self, code: int) -> tuple[Interval, Interval]:
-        """The shares of right calls for a class and against it; NaN where there is no such call."""
+        """The shares of right calls for a class and against it; NaN without such calls, or without both sides."""
         both = np.concatenate([self.counts[None], self.matrices])
         called, found = both[:, :, code].sum(axis=1), both[:, code, code]
         others, missed = both.sum(axis=(1, 2)) - called, both[:, code].sum(axis=1) - found
         with np.errstate(invalid="ignore", divide="ignore"):
             positive, negative = found / called, 1 - missed / others
-        unknown = Interval(np.nan, np.nan, np.nan)
+        unknown, one_sided = (
+            Interval(np.nan, np.nan, np.nan),
+            self.counts[code].sum() in (0, self.counts.sum()),
+        )
         return tuple(
-            unknown if np.isnan(each[0]) else around(each[0], each[1:]) for each in (positive, negative)
+            unknown if one_sided or np.isnan(each[0]) else around(each[0], each[1:])
+            for each in (positive, negative)
         )  # type: ignore[return-value]
 
     def area(self, areas: Floats) -> Interval:

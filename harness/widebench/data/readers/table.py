@@ -12,8 +12,6 @@ from widebench.data.readers.reading import Reading
 from widebench.data.task import Role, Task
 from widebench.errors import InputError
 
-WARNING = "Warning: "
-
 
 @dataclass(frozen=True, eq=False)
 class Table:
