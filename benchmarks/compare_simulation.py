@@ -108,8 +108,8 @@ def absent_in_one_class(generator: np.random.Generator) -> pd.DataFrame:
 
 def two_cell_types(generator: np.random.Generator) -> pd.DataFrame:
     """Three treated and three untreated samples of each. The types differ far more than those do."""
-    types = np.outer(np.arange(12) // 3 % 2, generator.normal(0, 6, _FEATURES))
-    return _table(draw(np.arange(12) >= 6, 4, generator) + types)
+    types = np.outer(np.arange(12) // 3 % 2, generator.normal(0, 15, _FEATURES))
+    return _table(draw(np.arange(12) >= 6, 3, generator) + types)
 
 
 # Each with whether the classes really differ.
@@ -145,12 +145,13 @@ def shares(trials: list[dict[str, object]], keys: list[str]) -> pd.DataFrame:
 def main(
     out: Annotated[Path, typer.Option()],
     tables: Annotated[
-        int, typer.Option(help="For each design and signal; twice as many without a signal, and for a trap.")
-    ] = 20,
+        int, typer.Option(help="For each design and signal; twice as many without a signal.")
+    ] = 10,
+    flawed: Annotated[int, typer.Option(help="Tables for each trap.")] = 40,
     seed: int = 0,
     jobs: int = -1,
 ) -> None:
-    traps = (delayed(trap)(name, number, seed) for name in TRAPS for number in range(2 * tables))
+    traps = (delayed(trap)(name, number, seed) for name in TRAPS for number in range(flawed))
     trials = (
         delayed(trial)(*design, signal, number, seed)
         for signal, design in product(SHIFTS, DESIGNS)

@@ -67,7 +67,7 @@ class Uncertainty:
         return around(sensitivity[0], sensitivity[1:]), around(specificity[0], specificity[1:])
 
     def predictive_values(self, code: int) -> tuple[Interval, Interval]:
-        """The shares of right calls for a class and against it; NaN without such calls, or without both sides."""
+        """The shares of right calls for a class and against it; NaN without such calls, or of one class."""
         both = np.concatenate([self.counts[None], self.matrices])
         called, found = both[:, :, code].sum(axis=1), both[:, code, code]
         others, missed = both.sum(axis=(1, 2)) - called, both[:, code].sum(axis=1) - found
