@@ -111,7 +111,7 @@ planted-faults: $(ENV)
 	$(BIN)/python benchmarks/planted_faults.py --out results/$@
 
 site: $(ENV)
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 lint: $(ENV)
 	$(BIN)/ruff check

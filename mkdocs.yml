@@ -2,7 +2,9 @@
 site_name: widebench
 docs_dir: docs/site
 site_dir: runs/site
-exclude_docs: "*.py*"
+exclude_docs: |
+  /pages.py
+  __pycache__/
 use_directory_urls: false
 hooks: [docs/site/pages.py]
 theme:

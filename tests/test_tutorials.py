@@ -30,7 +30,7 @@ def follow(cli, tmp_path, monkeypatch):
             start = [sys.executable] if program == "python" else [sys.executable, "-m", program]
             ended = subprocess.run([*start, *words], capture_output=True, text=True)
         assert ended.returncode == ("# fails" in line), ended.stdout + ended.stderr
-        return ended.stdout
+        return ended.stderr + ended.stdout
 
     def follow_page(text):
         printed, checked = "", 0
@@ -68,7 +68,7 @@ def test_another_output_is_noticed(follow):
 def test_the_r_function_of_the_manual_and_the_columns_that_it_explains(follow):
     page = (DOCS / "own-methods.md").read_text(encoding="utf-8")
     command = "widebench replicate --reducers mmc,welch.R --classifiers knn --tasks Colon --repeats 1"
-    follow(f"{page}\n```sh\n{command}\n```")
+    follow(re.search(r"```r\n.*?```", page, re.DOTALL)[0] + f"\n```sh\n{command}\n```")
     table = pd.read_csv("runs/replicate/challengers.csv")
     assert all(f"`{column}`" in page for column in table.columns)
     assert table["mcc"].max() > 0.3

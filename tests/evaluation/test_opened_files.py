@@ -11,7 +11,7 @@ import widebench
 from widebench.evaluation import opened_files
 
 METHOD = """
-import functools, importlib, json, runpy
+import importlib, runpy
 from pathlib import Path
 from sklearn.base import BaseEstimator, TransformerMixin
 {top}
@@ -34,8 +34,8 @@ IN_PYTHON = {
     "data": ("kit/settings.txt", "", "start = int(Path('kit/settings.txt').read_text()[-2:])"),
     "cached data": (
         "kit/settings.txt",
-        "read = functools.cache(lambda: int(Path('kit/settings.txt').read_text()[-2:]))",
-        "start = read()",
+        "kept = []",
+        "kept[:] = kept or [Path('kit/settings.txt').read_text()]; start = int(kept[0][-2:])",
     ),
 }
 IN_R = {
