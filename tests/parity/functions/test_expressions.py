@@ -92,6 +92,14 @@ def test_rows_in_any_order_keep_together(form):
     assert not giving(form(ours.assign(p=TABLE["p"].to_numpy())), form(TABLE), rule="equal in any order")
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [([10, 20], [10, 20]), ([20, 11], [10, 20]), ([0, 1], ["1", "0"])]
+)
+def test_labels_that_are_numbers_are_labels(ours, theirs):
+    values = [1.0, 2.0] if ours[0] == 0 else [2.0, 1.0]
+    assert not giving(pd.Series(values, ours), pd.Series([1.0, 2.0], theirs), rule="equal in any order")
+
+
 def test_rows_are_matched_before_parts_are_chosen():
     options = {"rule": "equal in any order", "parts": ["p"], "tolerance": {"p": Within(0.01)}}
     assert giving(TABLE[::-1].assign(size=0, p=TABLE["p"] * 1.001), TABLE, **options)

@@ -226,7 +226,7 @@ def test_what_release_0_2_0_recorded_replays(run, tmp_path, monkeypatch):
     saved = Path(__file__).with_name("saved_recordings") / "release_0_2_0"
     shutil.copytree(saved / "r_recordings", tmp_path / "r_recordings")
     monkeypatch.setattr("widebench.r.session._ready_worker", lambda packages: pytest.exit("R was called"))
-    assert run("replay", (saved / "checks.py.txt").read_text())[0] == {"passed": 10}
+    assert run("replay", (saved / "checks.py.txt").read_text())[0] == {"passed": 11}
 
 
 MENDED = """

@@ -58,9 +58,14 @@ class Block:
         arrays = (flat, [column.na for column in columns], integral)
         values, na, whole = (np.concatenate(each).reshape(value.shape, order="F") for each in arrays)
         names = value.axis_names
-        is_numbered = isinstance((names[0] or [""])[0], int)
         return cls(
-            values, na, whole, tuple(map(spelt, names)), levels_of(columns[0]), units[0][0], is_numbered
+            values,
+            na,
+            whole,
+            tuple(map(spelt, names)),
+            levels_of(columns[0]),
+            units[0][0],
+            is_numbered(value),
         )
 
     @property
@@ -115,6 +120,10 @@ def _comparable(vector: RVector) -> NDArray[Any]:
     return np.where(vector.na, np.array(None) if flat.dtype == object else np.nan, flat)
 
 
+def is_numbered(value: RVector) -> bool:
+    return isinstance((value.axis_names[0] or [""])[0], int)
+
+
 def spelt(names: list[Any] | None) -> Names:
     """Names as text: NA as R prints it, 1.0 as 1, and an element without a name by its position."""
     return names and [
@@ -133,6 +142,18 @@ def listed(names: list[Any]) -> str:
 
 def is_number(text: str) -> bool:
     return re.fullmatch(r"-?\d+(\.\d+)?(e[-+]?\d+)?", text) is not None
+
+
+def are_row_numbers(ours: list[str], theirs: list[str], numbered_in_r: bool) -> bool:
+    """pandas and R count rows differently. Other numbers on both sides, such as genes' ids, are names."""
+    numbers = [all(map(is_number, names)) for names in (ours, theirs)]
+    if numbered_in_r or not all(numbers):
+        return any(numbers)
+    in_port, in_r = (np.sort(np.array(names, float)) for names in (ours, theirs))
+    counted = np.arange(len(in_r))
+    return any(
+        np.array_equal(*each) for each in ((in_port + 1, in_r), (in_r, counted + 1), (in_port, counted))
+    )
 
 
 def places_of(theirs: list[str], ours: list[str]) -> list[int] | None:

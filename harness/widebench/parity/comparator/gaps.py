@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from widebench.parity.comparator.blocks import Block, is_number, listed, places_of, plain_name
+from widebench.parity.comparator.blocks import (
+    Block,
+    are_row_numbers,
+    is_number,
+    listed,
+    places_of,
+    plain_name,
+)
 from widebench.parity.comparator.elements import columns, errors_of, holds_labels
 from widebench.parity.comparator.pairs import Compared, Mismatch, Pair, other_names
 from widebench.parity.rules import TOLERANCE, Rule
@@ -141,7 +148,7 @@ def _name_sentences(pair: Pair, agree: bool) -> Iterator[str]:
     for axis, (ours, theirs) in enumerate(zip(pair.ours.names, pair.theirs.names, strict=True)):
         if not (ours and theirs) or places_of(theirs, ours) is not None:
             continue
-        if _are_row_numbers(ours, theirs, pair.theirs.is_numbered and axis == 0):
+        if are_row_numbers(ours, theirs, pair.theirs.is_numbered and axis == 0):
             continue
         where = pair.column[0] if pair.column else pair.where
         if not agree:
@@ -156,15 +163,3 @@ def _name_sentences(pair: Pair, agree: bool) -> Iterator[str]:
     ours, theirs = pair.ours.levels, pair.theirs.levels
     if agree and ours and theirs and ours != theirs and pair.terms.rule != Rule.UP_TO_RELABELLING:
         yield f"The levels of {pair.where} are {listed(ours)} in the port, and {listed(theirs)} in R."
-
-
-def _are_row_numbers(ours: list[str], theirs: list[str], is_numbered: bool) -> bool:
-    """pandas and R count rows differently. Other numbers on both sides, such as genes' ids, are names."""
-    numbers = [all(map(is_number, names)) for names in (ours, theirs)]
-    if is_numbered or not all(numbers):
-        return any(numbers)
-    in_port, in_r = (np.array(names, float) for names in (ours, theirs))
-    counted = np.arange(len(in_r))
-    return any(
-        np.array_equal(*each) for each in ((in_port + 1, in_r), (in_r, counted + 1), (in_port, counted))
-    )

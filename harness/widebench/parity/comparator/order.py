@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from widebench.parity.comparator.blocks import Block, Names, is_number, places_of, spelt
+from widebench.parity.comparator.blocks import Block, Names, are_row_numbers, is_numbered, places_of, spelt
 from widebench.parity.comparator.parts import parts_of
 from widebench.r.value import NULL, RVector
 
@@ -28,10 +28,13 @@ def in_order_of(ours: RVector, theirs: RVector) -> RVector:
     if not our_columns or not their_columns or our_columns[0].shape != their_columns[0].shape:
         return ours
     our_rows, their_rows = (spelt(each[0].axis_names[0]) for each in (our_columns, their_columns))
+    counted = list(map(str, range(our_columns[0].shape[0])))
+    if not our_rows and their_rows and set(their_rows) == set(counted):
+        our_rows = counted  # In pandas, the labels 0, 1, 2 look like no labels.
     if our_rows and their_rows:
         if places := places_of(their_rows, our_rows):
             return _taken(ours, np.array(places), named=True)
-        if not (all(map(is_number, our_rows)) or all(map(is_number, their_rows))):
+        if not are_row_numbers(our_rows, their_rows, is_numbered(their_columns[0])):
             if sorted(our_rows) != sorted(their_rows):
                 return ours  # The comparison says which names differ.
             our_columns.insert(0, RVector.of("character", our_rows))

@@ -17,8 +17,6 @@ from widebench.preprocessing.standardiser import Standardiser
 TASKS = ("Colon", "SRBCT_1", "SRBCT_4")
 COLUMNS = 200
 _SMALLEST_CLASS = 4  # two rows to train on in either half
-# Standardised numbers are rounded, so that a recording fits on a machine that sums in another order.
-_DECIMALS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +92,9 @@ class Rows:
         for number, places in enumerate(self.splits(folds, seed), 1):
             train, test = (_rows_of(X, each) for each in places)
             if standardise:
-                scaler = Standardiser().fit(train)
-                train, test = (scaler.transform(each).round(_DECIMALS) + 0.0 for each in (train, test))
+                # Summed row by row on any machine, so that a recording fits there too.
+                scaler = Standardiser().fit(np.ascontiguousarray(train))
+                train, test = map(scaler.transform, (train, test))
             yield f"{self.name}, fold {number}", (train, None if self.y is None else self.y[places[0]], test)
 
 

@@ -1,7 +1,7 @@
 """Parity for an estimator of your own."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from math import ceil
@@ -14,14 +14,12 @@ from threadpoolctl import threadpool_limits
 from widebench.errors import InputError
 from widebench.parity.check import Check
 from widebench.parity.comparator.terms import checked_tolerance, rule_named
-from widebench.parity.estimators.by_fold import FOLD, Wanted, check_output
+from widebench.parity.estimators import released
+from widebench.parity.estimators.by_fold import Wanted, check_output
 from widebench.parity.estimators.folds import Rows
 from widebench.parity.estimators.kinds import CLASSIFIER, REGRESSOR, SAMPLER, kind_of
 from widebench.parity.functions.checks import Source, require
-from widebench.parity.functions.sides_in_r import SideInR
-from widebench.parity.replay import recorder
-from widebench.parity.replay.running import REPLAY
-from widebench.parity.rules import Rule, Within
+from widebench.parity.rules import TOLERANCE, Rule, Within
 from widebench.r.function import RFunction
 
 FOLDS = 6
@@ -102,19 +100,28 @@ def check_port(
     with threadpool_limits(1):
         if isinstance(original, RFunction) and not is_statistical:
             each = ceil(int(folds or FOLDS) / len(data)) if isinstance(folds, Integral | None) else folds
-            given = (fold for rows in data for fold in rows.folds(each, seed, standardise))
-            first = next(given)
-            if output is not None or not _was_recorded_by_the_gate(original, seed, first[1]):
-                return check_output(estimator, original, chain([first], given), output, rule, tolerance, seed)
-        with _needing_the_whole("The checks that run through the gate"):
-            from widebench.gate.own_estimator import check_by_gate
-        return check_by_gate(estimator, original, data, folds, rule, tolerance, seed, standardise)
+            given: Iterator[Any] = (fold for rows in data for fold in rows.folds(each, seed, standardise))
+            given = chain([first := next(given)], given)
+            if standardise and released.was_recorded_rounded(original, seed, first[1]):
+                given = ((name, released.rounded(fold)) for name, fold in given)
+                tolerance = TOLERANCE if tolerance is None else tolerance
+            elif output is None and released.was_recorded_by_the_gate(original, seed, first[1]):
+                return _by_gate(estimator, original, data, folds, rule, tolerance, seed, standardise)
+            return check_output(estimator, original, given, output, rule, tolerance, seed)
+        return _by_gate(estimator, original, data, folds, rule, tolerance, seed, standardise)
 
 
 def assert_parity(estimator: Any, counterpart: Source, *data: ArrayLike, **options: Any) -> None:
     """``check_port`` for a test suite: raises AssertionError, with the figures, unless the port passes."""
     __tracebackhide__ = True
     require(check_port(estimator, counterpart, *data, **options))
+
+
+def _by_gate(*arguments: Any) -> Check:
+    __tracebackhide__ = True
+    with _needing_the_whole("The checks that run through the gate"):
+        from widebench.gate.own_estimator import check_by_gate
+    return check_by_gate(*arguments)
 
 
 @contextmanager
@@ -124,13 +131,3 @@ def _needing_the_whole(what: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         advice = "Install widebench in place of widebench-parity."
         raise InputError(f"{what} need {error.name}. {advice}") from None
-
-
-def _was_recorded_by_the_gate(original: RFunction, seed: int, fold: Sequence[Any]) -> bool:
-    """Release 0.2.0 sent most checks on classes through the gate, so only the gate can replay them."""
-    recordings = recorder.current()
-    if not (
-        recordings and recordings.test.mode == REPLAY and recordings.has_trials_of_format_1(original.source)
-    ):
-        return False
-    return not recordings.recorded(SideInR(original, seed, FOLD).question(fold, {}))

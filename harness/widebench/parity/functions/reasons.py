@@ -19,6 +19,7 @@ from widebench.parity.comparator.parts import parts_of, shared_names
 from widebench.parity.comparator.terms import SHARED
 from widebench.parity.functions.arguments import Arguments
 from widebench.parity.functions.counterparts import Outcome
+from widebench.parity.functions.disturbance import forms
 from widebench.parity.replay import running
 from widebench.parity.rules import Rule, Within
 
@@ -62,9 +63,17 @@ def _why_it_failed(outcome: Outcome) -> Iterator[str]:
     yield from differences(outcome.compared, list(given.lengths().values()))
     yield _dropped(given, outcome)
     if outcome.kind == VALUES and not differs([_but_for_last_digits(pair) for pair in outcome.compared]):
+        yield from _why_rounding_is_unknown(outcome)
+
+
+def _why_rounding_is_unknown(outcome: Outcome) -> Iterator[str]:
+    small = f"No difference is above {TINY:g} of its column's largest number."
+    if outcome.answer.format == 1:
+        yield f"{small} This recording, of release 0.2.0, cannot tell whether that is rounding: record again."
+    elif not list(forms((outcome.check.arguments, outcome.sides.keywords))):
         yield (
-            f"No difference is above {TINY:g} of its column's largest number, but rounding was not seen to "
-            "cause it. If such small numbers mean nothing here, give tolerance=Within(abs=...)."
+            f"{small} Whether that is rounding shows only with numbers among the arguments. Pass the data as "
+            "an argument, or give tolerance=Within(abs=...)."
         )
 
 
