@@ -163,6 +163,146 @@ FAULTS = [
         "hubers", "a factor of 2 lost", "- 2 * k * stats.norm.pdf(k)", "- k * stats.norm.pdf(k)", "beta <-"
     ),
 ]
+# The first 30 showed where harvest and locate_difference fell short, and both were then changed. These were
+# written afterwards, and nothing was changed on their account.
+LATER_FAULTS = [
+    Fault("t.test", "pooled over n", "* variances) / freedom", "* variances) / sizes.sum()", "v <- v/df"),
+    Fault("t.test", "two-sided p not doubled", "p = 2 * stats.t.sf(", "p = stats.t.sf(", "pval <-"),
+    Fault("t.test", "one sample's freedom", "freedom = len(first) - 1", "freedom = len(first)", "df <- nx"),
+    Fault(
+        "p.adjust",
+        "Bonferroni with n - 1",
+        "bounds = count * ascending",
+        "bounds = (count - 1) * ascending",
+        "p0[nna] <-",
+    ),
+    Fault("p.adjust", "not capped at 1", "np.minimum(bounds, 1)", "bounds", "p0[nna] <-"),
+    Fault(
+        "p.adjust",
+        "harmonic sum by its logarithm",
+        "(1 / np.arange(1, count + 1)).sum()",
+        "np.log(count) + 0.5772",
+        "q <- sum",
+    ),
+    Fault(
+        "kruskal.test",
+        "ranks from 0",
+        "ranks = stats.rankdata(values)",
+        "ranks = stats.rankdata(values) - 1",
+        "r <- rank",
+    ),
+    Fault(
+        "kruskal.test",
+        "mean sizes",
+        "(sums**2 / sizes).sum()",
+        "(sums**2 / sizes.mean()).sum()",
+        "STATISTIC <- sum",
+    ),
+    Fault(
+        "kruskal.test",
+        "freedom without - 1",
+        "freedom = len(sizes) - 1\n    p = stats.chi2.sf(h",
+        "freedom = len(sizes)\n    p = stats.chi2.sf(h",
+        "PARAMETER <-",
+    ),
+    Fault(
+        "fligner.test",
+        "signed residuals ranked",
+        "stats.rankdata(np.abs(residuals))",
+        "stats.rankdata(residuals)",
+        "a <- qnorm",
+    ),
+    Fault(
+        "fligner.test",
+        "n + 2 in the scores",
+        "(2 * (len(values) + 1))",
+        "(2 * (len(values) + 2))",
+        "a <- qnorm",
+    ),
+    Fault(
+        "fligner.test",
+        "groups not weighted",
+        "(sizes * (means - scores.mean()) ** 2)",
+        "((means - scores.mean()) ** 2)",
+        "STATISTIC <-",
+    ),
+    Fault("mood.test", "squares not less 1", "(total**2 - 1) / 12", "total**2 / 12", "E <-"),
+    Fault(
+        "mood.test",
+        "variance not rooted",
+        "/ np.sqrt(variance)\n    below",
+        "/ variance\n    below",
+        "z <- (T",
+    ),
+    Fault("mood.test", "the second sample summed", "scores[:m].sum()", "scores[m:].sum()", "T <-"),
+    Fault(
+        "cov.wt",
+        "weights squared",
+        "(weights[:, None] * deviations)",
+        "(weights[:, None] ** 2 * deviations)",
+        "cov <-",
+    ),
+    Fault(
+        "cov.wt",
+        "variances for deviations",
+        "np.sqrt(np.diag(covariance))",
+        "np.diag(covariance)",
+        ("Is <-", "R[] <-"),
+    ),
+    Fault(
+        "cov.wt", "not centred", "deviations = data - middle", "deviations = data - 0 * middle", "x <- sqrt"
+    ),
+    Fault(
+        "medpolish", "column means", "column_medians = median(", "column_medians = np.nanmean(", "cdelta <-"
+    ),
+    Fault(
+        "medpolish",
+        "row effects subtracted",
+        "rows = rows + row_medians",
+        "rows = rows - row_medians",
+        "r <- r + ",
+    ),
+    Fault(
+        "medpolish",
+        "mean of the row effects",
+        "common = median(rows)",
+        "common = np.mean(rows)",
+        "delta <- median(r",
+    ),
+    Fault("bkde", "support of 3", "support = 4 if", "support = 3 if", "tau <-"),
+    Fault(
+        "bkde",
+        "step over the grid's size",
+        "(high - low) / (gridsize - 1)",
+        "(high - low) / gridsize",
+        ("gcounts <- linbin", ".Fortran", "delta <-"),
+    ),
+    Fault("bkde", "canonical bandwidth divided", "unit * bandwidth if", "bandwidth / unit if", "h <- if"),
+    Fault("kde2d", "0.9 for 1.06", "return 1.06 *", "return 0.9 *", ("4 * 1.06", "h <- if")),
+    Fault("kde2d", "h not quartered", "np.broadcast_to(h, 2) / 4", "np.broadcast_to(h, 2) / 1", "h <- h/4"),
+    Fault("kde2d", "over n - 1", "(count * widths.prod())", "((count - 1) * widths.prod())", "z <-"),
+    Fault(
+        "hubers",
+        "started from the mean",
+        "else np.median(values) if initmu",
+        "else np.mean(values) if initmu",
+        ("initmu =", "mu0 <- initmu"),
+    ),
+    Fault(
+        "hubers",
+        "one-sided mass",
+        "inside = 2 * stats.norm.cdf(k) - 1",
+        "inside = stats.norm.cdf(k)",
+        "th <-",
+    ),
+    Fault(
+        "hubers",
+        "spread about the old location",
+        "(clipped - new_location) ** 2",
+        "(clipped - location) ** 2",
+        "ss <-",
+    ),
+]
 
 
 def port_in(source, path, function):
@@ -178,7 +318,13 @@ def outcome(fault, function, sound, path):
     port = port_in(PORTS.replace(fault.right, fault.wrong), path, fault.function)
     standing = Standing(function, Pairing(port), tuple(Tried(case, case.check(port)) for case in sound))
     failed = standing.having(FAIL)
-    row = {"function": fault.function, "fault": fault.what, "cases": len(sound), "failing": len(failed)}
+    row = {
+        "set": "first" if fault in FAULTS else "later",
+        "function": fault.function,
+        "fault": fault.what,
+        "cases": len(sound),
+        "failing": len(failed),
+    }
     row |= {"caught": bool(failed), "caught_unvaried": any(not each.case.change for each in failed)}
     if not failed:
         return row | {"located": False, "same_line": False}
@@ -212,13 +358,13 @@ def main():
             outcome(
                 fault, functions[fault.function], sound[fault.function], Path(folder, f"fault{number}.py")
             )
-            for number, fault in enumerate(FAULTS)
+            for number, fault in enumerate(FAULTS + LATER_FAULTS)
         ]
     table = pd.DataFrame(rows).convert_dtypes()
     options.out.mkdir(parents=True, exist_ok=True)
     table.to_csv(options.out / "faults.csv", index=False)
     print(table.to_string())
-    print(table[["caught", "caught_unvaried", "located", "same_line"]].sum().to_string())
+    print(table.groupby("set")[["caught", "caught_unvaried", "located", "same_line"]].sum().to_string())
 
 
 if __name__ == "__main__":

@@ -41,6 +41,8 @@ def check_port(
     show_table(statement.ported_frame(standings))
     for name, text in statement.not_run(standings):
         say(f"{name}, not run: {text}")
+    if any("no parameter" in text for _, text in statement.not_run(standings)):
+        say('If the port has another name for an argument, an adapter can say so: see "Check a whole port".')
     failures = list(statement.failures(standings))
     for name, text in failures:
         say(f"\n{name} differs: {text}")

@@ -83,6 +83,12 @@ def test_a_formula_is_text_and_brings_its_variables(functions):
     assert case.result == pytest.approx(1.6)
 
 
+def test_a_call_without_arguments_and_a_result_with_a_function(functions):
+    (case,) = functions["ruler"].cases
+    assert (case.arguments, case.result, case.unstored) == ({}, {"unit": 2.54}, ("convert",))
+    assert case.check(lambda: {"unit": 2.54})
+
+
 def test_random_calls_are_marked(functions):
     assert (functions["shuffle"].cases[0].random, functions["shuffle"].cases[0].changing) == (
         True,

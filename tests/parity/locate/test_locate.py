@@ -79,6 +79,17 @@ def test_a_function_of_base():
     assert (found.r_function, found.port_variable) == ("base::scale.default", "deviation")
 
 
+def test_a_count_that_equals_another_by_chance_is_found_by_a_swap():
+    source = "function(x) {\n n <- length(x)\n m <- sum(x) / n\n df <- n - 1\n sum((x - m)^2) / df\n}"
+
+    def variance(x):
+        freedom = len(x)
+        return ((x - x.mean()) ** 2).sum() / freedom
+
+    found = locate_difference(variance, source, x)
+    assert (found.r_line, found.port_variable, "Confirmed" in str(found)) == (4, "freedom", True)
+
+
 def test_helpers_are_followed_on_both_sides():
     source = (
         "scaled <- function(v) {\n s <- sd(v)\n z <- v / s\n z - min(z)\n}\nfunction(x) sum(scaled(x * 2))"

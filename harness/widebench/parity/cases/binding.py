@@ -75,10 +75,10 @@ def bound(
         keywords["r_attributes"] = call.attributes
 
     # What R has by name goes by position if unnamed arguments follow it, or the port takes it no other way.
-    for place, (name, parameter) in enumerate(parameters.items()):
-        precedes = parameter.kind == Parameter.POSITIONAL_OR_KEYWORD and place < len(positional)
+    for position, (name, parameter) in enumerate(parameters.items()):
+        precedes = parameter.kind == Parameter.POSITIONAL_OR_KEYWORD and position < len(positional)
         if name in keywords and (precedes or parameter.kind == Parameter.POSITIONAL_ONLY):
-            positional.insert(place, keywords.pop(name))
+            positional.insert(position, keywords.pop(name))
     try:
         signature.bind(*positional, **keywords)
     except TypeError as error:

@@ -30,6 +30,8 @@ class RCall:
         A bit for each of the function's probes.
     room : RVector or None
         How far rounding moves R's result.
+    unstored : tuple of str
+        The parts of the result that are functions.
     takes_vector : bool
         Whether the function's first argument is a vector in other cases, so that one number is one too.
     """
@@ -46,6 +48,7 @@ class RCall:
     changing: tuple[str, ...] = ()
     reached: int = field(default=0, repr=False)
     room: RVector | None = field(default=None, repr=False)
+    unstored: tuple[str, ...] = field(default=(), repr=False)
     takes_vector: bool = field(default=False, repr=False)
 
     @cached_property
@@ -125,7 +128,7 @@ def _with_nan(value: Any) -> Any:
     if value is pd.NA:
         return np.nan
     if isinstance(value, np.ma.MaskedArray):
-        return value.astype(np.result_type(value, float)).filled(np.nan)
+        return np.ma.filled(value.astype(np.result_type(value, float)), np.nan)
     if isinstance(value, pd.Series) and value.dtype.kind in "biuf" and not isinstance(value.dtype, np.dtype):
         return value.astype(float)
     if isinstance(value, pd.DataFrame):

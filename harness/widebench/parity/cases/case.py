@@ -12,7 +12,7 @@ from widebench.parity.check import FAIL, Check
 from widebench.parity.functions.checks import require
 from widebench.parity.locate.difference import NUMBERS_KEPT, Location, located
 from widebench.parity.locate.port_trace import trace_port
-from widebench.parity.locate.r_trace import trace_r
+from widebench.parity.locate.r_trace import TracedCall
 
 _HINT = "With R, this shows the statement at which the two part: print(case.locate_difference(port))"
 
@@ -67,7 +67,7 @@ class Case(RCall):
         given = ((self.package, self.function), self.r_arguments, self.seed)
         return located(
             check,
-            lambda: trace_r(*given, settled.seconds, NUMBERS_KEPT, self.r_attributes),
+            TracedCall(*given, settled.seconds, NUMBERS_KEPT, self.r_attributes),
             in_port,
             settled.tolerance,
             settled.seconds,

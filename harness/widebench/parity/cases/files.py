@@ -53,6 +53,7 @@ def _stored(case: Case, shelf: Shelf) -> dict[str, Any]:
         "change": case.change,
         "random": case.random,
         "changing": case.changing,
+        "unstored": case.unstored,
         "warnings": answer.warnings,
         "attributes": any(len(each.elements) for each in case.r_attributes.elements)
         and case.r_attributes.to_json(shelf),
@@ -88,6 +89,7 @@ def _case(stored: dict[str, Any], function: str, package: str, shelf: Shelf) -> 
         tuple(stored.get("changing", ())),
         int(stored["reached"], 16),
         value("room") if "room" in stored else None,
+        tuple(stored.get("unstored", ())),
     )
 
 
@@ -99,7 +101,9 @@ def read_function(path: Path) -> FunctionCases:
         name, package = stored["function"], RPackage(**stored["package"])
         shelf = Shelf.from_text(stored["shelf"])
         cases = [_case(each, name, package.name, shelf) for each in stored["cases"]]
-        vectors = {case.names[0] for case in cases if case.names and case.r_arguments.elements[0].shape != (1,)}
+        vectors = {
+            case.names[0] for case in cases if case.names and case.r_arguments.elements[0].shape != (1,)
+        }
         return FunctionCases(
             name,
             package,

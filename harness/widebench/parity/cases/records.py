@@ -9,13 +9,14 @@ from widebench.parity.cases.case import Case
 
 @dataclass(frozen=True)
 class RPackage:
-    """Where cases came from. `exported` counts its functions."""
+    """Where cases came from. `exported` counts its functions, and `installation` names the R that ran it."""
 
     name: str
     version: str
     licence: str
     r_version: str
     exported: int
+    installation: str = ""
 
     def __str__(self) -> str:
         return f"{self.name} {self.version} (licence: {self.licence}; R {self.r_version})"

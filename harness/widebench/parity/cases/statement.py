@@ -54,7 +54,7 @@ def functions_frame(standings: Sequence[Standing]) -> pd.DataFrame:
 
 
 def ported_frame(standings: Sequence[Standing]) -> pd.DataFrame:
-    """The functions that have a port, for readers."""
+    """The functions that have both a port and cases, for readers."""
     rows = [
         (
             each.function.name,
@@ -65,7 +65,7 @@ def ported_frame(standings: Sequence[Standing]) -> pd.DataFrame:
             as_share(*each.function.lines(each.passed)) + ", and compiled code" * _calls_compiled(each),
         )
         for each in standings
-        if each.entry.port
+        if each.tried
     ]
     counts = ["cases", "passed", "failed", "known", "not run"]
     return pd.DataFrame(rows, columns=["R function", "port", "verdict", *counts, "R lines"])
@@ -116,6 +116,8 @@ def terms(standings: Sequence[Standing]) -> Iterator[tuple[str, str]]:
         said = [f"{name}: {_term(options[name])}" for name in ("rule", "tolerance") if options.get(name)]
         if parts := each.parts_not_compared:
             said.append(f"not compared: {', '.join(parts)}")
+        if unstored := dict.fromkeys(name for case in each.passed for name in case.unstored):
+            said.append(f"not compared, as they are functions: {', '.join(unstored)}")
         given = {name for case in each.function.cases for name in case.names}
         if dropped := [
             name for name, to in options.get("arguments", {}).items() if to is None and name in given

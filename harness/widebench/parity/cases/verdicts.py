@@ -85,7 +85,8 @@ class Standing:
         """Those of R's parts that hold numbers, and that no passed case has compared."""
         if (parts := Terms.checked("identical", None, self.entry.options.get("parts")).parts) is None:
             return []
-        had, compared = {}, set()
+        had: dict[str, None] = {}
+        compared: set[str] = set()
         for each in self.having(PASS):
             if is_record(value := each.case.answer.value) or value.inherits("data.frame"):
                 had |= dict.fromkeys(numeric_parts(value))

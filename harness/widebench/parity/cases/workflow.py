@@ -63,6 +63,7 @@ def publish(examined: Examined, out: Path, settings: dict[str, str]) -> None:
     standings = examined.standings
     package = standings[0].function.package
     versions = {"widebench": __version__, "Python": platform.python_version(), "R": package.r_version}
+    versions |= {"R installation": package.installation} if package.installation else {}
     run = {"command": COMMAND, "settings": settings, "versions": versions | {package.name: package.version}}
     with replacing(out, COMMAND, _NAMES, stale=["*"]) as staging:
         write_page(_page(examined), staging, run)

@@ -42,7 +42,8 @@ answer_of <- function(package, name, arguments, seed = SEED) {
   answer <- tryCatch(
     withCallingHandlers(error = note_raiser, warning = note_warning, {
       result <- caller(package, name, arguments)()
-      list(value = stored_result(result), class = class(result)[1], mishap = mishap)
+      list(value = stored_result(result), class = class(result)[1], mishap = mishap,
+           functions = if (is.list(result)) names(Filter(is.function, unclass(result))))
     }),
     error = function(condition) list(error = conditionMessage(condition), mishap = !meant)
   )
@@ -178,6 +179,7 @@ finished <- function(case, package, name) {
   list(
     arguments = lapply(case$arguments, undressed), attributes = lapply(unname(case$arguments), dress_of),
     value = answer$value, error = c(answer$error, "")[1], warnings = answer$warnings, seed = SEED, random = answer$random,
+    unstored = as.character(answer$functions),
     changing = as.character(unique(changing)), origin = case$origin, change = case$change, reached = case$reached
   )
 }

@@ -101,7 +101,7 @@ caller <- function(package, name, arguments) {
   frame <- new.env(parent = globalenv())
   labels <- names_of(arguments)
   taken <- unlist(lapply(arguments, function(value) if (is.list(value)) names(value)))
-  variables <- make.unique(c(unique(taken), ifelse(nzchar(labels), labels, "x")), "_")
+  variables <- make.unique(c(unique(taken), sub("^$", "x", labels)), "_")
   given <- Map(function(value, variable) {
     if (inherits(value, FORMULA)) return(stats::as.formula(unclass(value), frame))
     if (is.null(value) || (is.atomic(value) && length(value) == 1)) return(value)

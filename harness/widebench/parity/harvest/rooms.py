@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from widebench.parity.cases.case import Case
-from widebench.parity.functions.rounding import disturbed, is_doubtful, room_in_r
+from widebench.parity.functions.disturbance import disturbed
+from widebench.parity.functions.rounding import is_doubtful, room_in_r
 from widebench.r.answers import Answer
 from widebench.r.from_python import from_python
 from widebench.r.value import RVector

@@ -98,7 +98,8 @@ with_rows <- function(arguments, pick) {
 spread <- function(rows, count) unique(round(seq(1, rows, length.out = min(rows, count))))
 
 NUMBER_CHANGES <- list(
-  "ties" = function(x) replace(x, seq(2, length(x), 3), x[seq(2, length(x), 3) - 1]),
+  # With values from far away, so that the ties are not all within one group.
+  "ties" = function(x) replace(x, seq(1, length(x), 3), x[(seq(1, length(x), 3) + 3 * (length(x) %/% 6)) %% length(x) + 1]),
   "a missing value" = function(x) replace(x, 2, NA),
   "a zero" = function(x) replace(x, 1, 0L),
   "negative values" = function(x) -x,
@@ -114,13 +115,17 @@ ROW_CHANGES <- list(
   "repeated rows" = function(rows) rep_len(seq_len(rows), max(rows + 3, 60))
 )
 # These can change the answer of code that has no branch for them.
-ALWAYS_OF_USE <- c("ties", "rows in another order", "one row fewer")
+ALWAYS_OF_USE <- c("ties", "an outlier", "rows in another order", "one row fewer")
 
 with_numbers <- function(value, change) {
   if (!is.data.frame(value)) return(if (is.numeric(value)) change(value) else value)
   column <- Position(is.numeric, value)
   if (!is.na(column)) value[[column]] <- change(value[[column]])
   value
+}
+
+untied <- function(value, place) {
+  with_numbers(value, function(x) if (is.double(x)) signif(x * (1 - 0.05 * ((seq_along(x) * 0.618034 + place * 0.414214) %% 1)), 6) else x)
 }
 
 # Each variation has its `arguments` and `change` in words. One that is `telling` is worth a case if it changes R's
@@ -159,7 +164,12 @@ variations_of <- function(arguments, definition, hints) {
       }
     }
   }
-  if (any(vapply(arguments, is_data, NA))) {
+  data <- which(vapply(arguments, is_data, NA))
+  if (length(data) > 1) {
+    offer(replace(arguments, data[1], with_rows(arguments[data[1]], ROW_CHANGES[["one row fewer"]])), "unequal lengths", TRUE)
+  }
+  if (length(data)) {
+    offer(replace(arguments, data, Map(untied, arguments[data], data)), "no ties or round numbers", TRUE)
     for (change in names(ROW_CHANGES)) offer(with_rows(arguments, ROW_CHANGES[[change]]), change, change %in% ALWAYS_OF_USE)
   }
   found

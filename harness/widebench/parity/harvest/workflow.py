@@ -17,6 +17,7 @@ from widebench.parity.harvest.in_r import HERE, call_in, items_of, parts_of
 from widebench.parity.harvest.listing import LISTING, listing
 from widebench.parity.harvest.rooms import with_room
 from widebench.r.answers import Answer
+from widebench.r.installation import installation_name
 from widebench.r.session import shutdown, time_limit
 from widebench.r.value import RVector
 from widebench.r.worker import RError
@@ -83,7 +84,9 @@ def _described(package: str) -> tuple[RPackage, list[str]]:
     if not (exported := said["functions"]):
         raise InputError(f"{package} exports no function.")
     licence = " ".join(said["licence"][0].split()) if said["licence"] else "not stated"
-    return RPackage(package, said["version"][0], licence, said["r"][0], len(exported)), exported
+    return RPackage(
+        package, said["version"][0], licence, said["r"][0], len(exported), installation_name()
+    ), exported
 
 
 def _chosen(functions: Sequence[str], exported: list[str], package: str) -> list[str]:
@@ -179,6 +182,7 @@ def _case(package: str, function: str, stored: RVector) -> Case:
         random,
         tuple(items_of(said["changing"])),
         sum(1 << probe - 1 for probe in items_of(said["reached"])),
+        unstored=tuple(items_of(said["unstored"])),
     )
 
 

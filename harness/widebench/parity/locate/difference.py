@@ -4,6 +4,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from numbers import Real
@@ -18,9 +19,10 @@ from widebench.parity.functions.checks import Source, check_function
 from widebench.parity.functions.sides_in_r import SideInR
 from widebench.parity.locate.events import RETURNED, Numbers, Statement, Trace
 from widebench.parity.locate.matching import are_close, layouts, matched
+from widebench.parity.locate.parting import Parting, parting_of
 from widebench.parity.locate.port_trace import OutOfTime, trace_port
-from widebench.parity.locate.r_trace import trace_r
-from widebench.parity.locate.suspects import Parting, parting_of
+from widebench.parity.locate.r_trace import TracedCall
+from widebench.parity.locate.swaps import deciding_swap
 from widebench.r.function import RFunction
 from widebench.r.session import time_limit
 from widebench.r.worker import RError
@@ -75,7 +77,7 @@ def locate_difference(
     port, r_function, *arguments, **options
         As for `check_function`.
     seconds : float
-        The limit on each of tracing R, tracing the port, and matching their values.
+        The limit on each step: tracing R, tracing the port, matching their values, and running R again.
 
     Returns
     -------
@@ -92,7 +94,7 @@ def locate_difference(
     copies, named = deepcopy((arguments, keywords))
     return located(
         check,
-        lambda: trace_r(asked.source, asked.arguments, asked.seed, seconds, NUMBERS_KEPT),
+        TracedCall(asked.source, asked.arguments, asked.seed, seconds, NUMBERS_KEPT),
         lambda: trace_port(port, lambda: port(*copies, **named), seconds, NUMBERS_KEPT),
         options.get("tolerance"),
         seconds,
@@ -100,7 +102,7 @@ def locate_difference(
 
 
 def located(
-    check: Check, in_r: Callable[[], Trace], in_port: Callable[[], Trace], tolerance: Any, seconds: float
+    check: Check, in_r: TracedCall, in_port: Callable[[], Trace], tolerance: Any, seconds: float
 ) -> Location:
     """Trace both sides of a check that failed."""
     if check.passed:
@@ -108,13 +110,16 @@ def located(
     if check.verdict != FAIL:
         return Location(f"Cannot tell where the two part, as they were not compared. {check.note}", check)
     try:
-        r = in_r()
+        r = in_r.trace()
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             port = in_port()
             if reason := _obstacle(r, port):
                 return _cannot_tell(reason, check)
             tolerance = float(tolerance) if isinstance(tolerance, Real) and tolerance else _TOLERANCE
-            parting = parting_of(*matched(r, port, tolerance, _clock(seconds)))
+            sides, swap = matched(r, port, tolerance, _clock(seconds)), None
+            with suppress(RError):  # Likeness alone still says something.
+                swap = deciding_swap(*sides, check.port_output, in_r.swapped, tolerance)
+            parting = parting_of(*sides, swap)
     except RError as error:
         return _cannot_tell(str(error).rstrip("."), check)
     except OutOfTime:
@@ -154,8 +159,13 @@ def _cannot_tell(reason: str, check: Check) -> Location:
 
 def _location(parting: Parting, check: Check, is_cut: bool) -> Location:
     theirs, ours = parting.in_r, parting.in_port
-    statement = theirs.event.statement
+    statement, inner = parting.statement, theirs.event.statement
     lines = [f"The first value that the port lacks is R's, {_place(statement)}:", f"    {statement.text}"]
+    if inner != statement:
+        lines += [
+            f"It gets the value from {inner.owner or 'the R source'}, line {inner.line}:",
+            f"    {inner.text}",
+        ]
     in_port: dict[str, Any] = {}
     if ours:
         own = ours.event.statement
@@ -172,7 +182,9 @@ def _location(parting: Parting, check: Check, is_cut: bool) -> Location:
             "No variable of the port is like it, so this is uncertain: the port may have it right without "
             f"storing it. R has {_first(theirs.numbers)}. To see more, give the port's steps variables."
         )
-    if statement.is_compiled:
+    if parting.is_proven and (statement.target or inner != statement):
+        lines.append("Confirmed: given the port's value here, R gives the port's result, or a part of it.")
+    if inner.is_compiled:
         lines.append("That statement calls compiled code, which cannot be followed further.")
     if parting.unseen:
         lines.append("It uses values that the port does not store, so the cause may also lie in:")

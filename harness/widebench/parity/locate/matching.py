@@ -48,7 +48,7 @@ class Stock:
     def __init__(self, trace: Trace, tolerance: float) -> None:
         self._tolerance = tolerance
         self._by_size: dict[int, list[tuple[Numbers, Event]]] = defaultdict(list)
-        first = {}
+        first: dict[Statement, Event] = {}
         for event in trace.events:
             first.setdefault(event.statement, event)
             for numbers in event.values.values():

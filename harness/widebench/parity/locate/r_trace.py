@@ -1,11 +1,14 @@
-"""R's side: the events of one call."""
+"""R's side: the events of one call, and its result with one of them changed."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from widebench.parity.harvest.in_r import HERE, call_in, items_of, parts_of
-from widebench.parity.locate.events import Event, Statement, Trace
+from widebench.parity.locate.events import Event, Numbers, Statement, Trace
 from widebench.r.session import time_limit
 from widebench.r.value import NULL, RVector
 
@@ -14,18 +17,35 @@ _FILES = [*(HERE / name for name in _SHARED), Path(__file__).with_name("trace.R"
 _LOADING_SECONDS = 300
 
 
-def trace_r(
-    function: str | tuple[str, str],
-    arguments: RVector,
-    seed: int,
-    seconds: float,
-    room: int,
-    attributes: RVector = NULL,
-) -> Trace:
+@dataclass(frozen=True)
+class TracedCall:
     """`function` is source, or a case's package and function. `room` is how many numbers may be kept."""
-    named = ("", *function) if isinstance(function, tuple) else (function, "", "")
-    with time_limit(seconds + _LOADING_SECONDS):
-        said = parts_of(call_in(_FILES, "trace_call", *named, arguments, attributes, seed, seconds, room))
+
+    function: str | tuple[str, str]
+    arguments: RVector
+    seed: int
+    seconds: float
+    room: int
+    attributes: RVector = NULL
+
+    def trace(self) -> Trace:
+        return _trace_of(parts_of(self._in_r(None)))
+
+    def swapped(self, swaps: Sequence[tuple[Event, Numbers]]) -> list[list[Numbers]]:
+        """The arrays in R's result: as it is, and after each swap. There are none where R then stops."""
+        results = self._in_r(tuple((event.number + 1, numbers) for event, numbers in swaps))
+        return [
+            [np.where(leaf.na, np.nan, leaf.elements) for leaf in each.elements] for each in results.elements
+        ]
+
+    def _in_r(self, swaps: Any) -> RVector:
+        named = ("", *self.function) if isinstance(self.function, tuple) else (self.function, "", "")
+        given = (self.arguments, self.attributes, self.seed, self.seconds, self.room, swaps)
+        with time_limit(self.seconds + _LOADING_SECONDS):
+            return call_in(_FILES, "trace_call", *named, *given)
+
+
+def _trace_of(said: dict[str, RVector]) -> Trace:
     numbers = np.where(said["numbers"].na, np.nan, said.pop("numbers").elements)
     lists = {name: items_of(part) for name, part in said.items()}
 

@@ -26,16 +26,7 @@ class Stray:
     is_series: bool = False
 
 
-@dataclass(frozen=True)
-class Parting:
-    """R's value, the port's nearest, and the earlier values on the way to it that the port does not store."""
-
-    in_r: Stray
-    in_port: Stray | None
-    unseen: list[Statement]
-
-
-def _upstream(starts: Iterable[Event], side: Side) -> set[Event]:
+def upstream(starts: Iterable[Event], side: Side) -> set[Event]:
     """The events that these come from, as far back as the values that both sides have."""
     found: set[Event] = set()
     waiting = list(starts)
@@ -46,36 +37,29 @@ def _upstream(starts: Iterable[Event], side: Side) -> set[Event]:
     return found
 
 
-def _borne_out(side: Side) -> set[Event]:
+def borne_out(side: Side) -> set[Event]:
     """If something that both sides have was made from a value, that value was most likely right too."""
-    return _upstream((each for event in side.shared for each in event.inputs), side)
+    return upstream((each for event in side.shared for each in event.inputs), side)
 
 
-def _outermost(suspect: Stray, suspects: list[Stray], followed: set[str]) -> Stray:
-    """A value from a function that the port does not follow step by step is named where it is assigned."""
-    for other in suspects:
-        is_inside = suspect.event.statement.owner not in followed
-        if is_inside and other.event.number > suspect.event.number and other.event.statement.target:
-            is_same = np.array_equal(other.numbers, suspect.numbers, equal_nan=True)
-            suspect = (
-                other if is_same and other.event.statement.owner != suspect.event.statement.owner else suspect
-            )
-    return suspect
-
-
-def _strays(side: Side, events: Iterable[Event], turns: int) -> Iterator[Stray]:
-    """The first few and the last of each statement, and what it gave over a whole loop."""
-    by_statement: dict[Statement, list[Event]] = {}
+def first_and_last(events: Iterable[Event]) -> list[Event]:
+    """Of each statement the first two runs and the last, in their order."""
+    runs: dict[Statement, list[Event]] = {}
     for event in sorted(events, key=lambda each: each.number):
-        if event in side.lacking:
-            by_statement.setdefault(event.statement, []).append(event)
+        if not event.is_argument:
+            runs.setdefault(event.statement, []).append(event)
+    kept = {event for each in runs.values() for event in (*each[:2], each[-1])}
+    return sorted(kept, key=lambda each: each.number)[:_MOST_COMPARED]
+
+
+def _strays(side: Side, events: Iterable[Event]) -> Iterator[Stray]:
+    """With what a statement gave over a whole loop."""
     series = series_of(side.trace.events)
-    for statement, runs in by_statement.items():
-        for event in dict.fromkeys([*runs[:turns], runs[-1]]):
-            yield from (Stray(event, name, numbers) for name, numbers in side.lacking[event].items())
-        for name in side.lacking[runs[0]]:
-            if (statement, name) in series:
-                yield Stray(runs[0], name, series[statement, name], is_series=True)
+    for event in first_and_last(side.lacking.keys() & events):
+        for name, numbers in side.lacking[event].items():
+            yield Stray(event, name, numbers)
+            if (whole := series.pop((event.statement, name), None)) is not None:
+                yield Stray(event, name, whole, is_series=True)
 
 
 def likeness(ours: Numbers, theirs: Numbers) -> float:
@@ -110,7 +94,7 @@ def _likeness(ours: Numbers, theirs: Numbers) -> float:
     return float(max(signs))
 
 
-def _remoteness(orphan: Stray) -> tuple[bool, bool, int]:
+def remoteness(orphan: Stray) -> tuple[bool, bool, int]:
     """Of equal values, a porter would rather see a variable, and in their own code than in a library's."""
     return (
         orphan.name.startswith(RETURNED),
@@ -128,7 +112,7 @@ def _paired(
     """
     r_sources = {each.event: r.sources(each.event) for each in suspects}
     port_sources = {each.event: port.sources(each.event) for each in orphans}
-    astray = _upstream(port.trace.last, port) - _borne_out(port)
+    astray = upstream(port.trace.last, port) - borne_out(port)
     scored = []
     for suspect in suspects:
         for orphan in orphans:
@@ -139,7 +123,7 @@ def _paired(
                 kinship = len(ours & theirs) / len(ours | theirs) if theirs else 0.5 * (not ours) + 0.25
                 doubt = 0.15 * (alike < _PLAINLY_ALIKE and orphan.event not in astray)
                 scored.append((0.7 * alike + 0.3 * kinship - doubt, suspect, orphan))
-    scored.sort(key=lambda each: (-round(each[0], 9), each[1].event.number, _remoteness(each[2])))
+    scored.sort(key=lambda each: (-round(each[0], 9), each[1].event.number, remoteness(each[2])))
     pairs = {}
     taken: set[tuple[Statement, str]] = set()
     for score, suspect, orphan in scored:
@@ -150,26 +134,13 @@ def _paired(
     return pairs
 
 
-def parting_of(r: Side, port: Side) -> Parting | None:
-    """None if the port has every value that leads to R's result."""
-    leading = _upstream(r.trace.last, r)
-    suspects = list(_strays(r, leading, 2))[:_MOST_COMPARED]
-    if not suspects:
-        return None
-    orphans = list(_strays(port, port.lacking, 2))[:_MOST_COMPARED]
-    pairs = _paired(suspects, orphans, r, port)
-    borne_out = _borne_out(r)
-    followed = {
-        event.statement.owner for event in r.shared if event.statement.target and not event.is_argument
-    }
-    suspects.sort(key=lambda each: each.event.number)
+def first_look_alike(r: Side, port: Side) -> tuple[Stray | None, Stray | None]:
+    """R's first value for which the port has a look-alike, and that. Failing this, R's first of all."""
+    suspects = list(_strays(r, upstream(r.trace.last, r)))[:_MOST_COMPARED]
+    pairs = _paired(suspects, list(_strays(port, port.lacking))[:_MOST_COMPARED], r, port)
+    harmless = borne_out(r)
     for suspect in suspects:
         orphan, score = pairs.get(suspect, (None, 0.0))
-        if score >= (_PLAINLY_ALIKE if suspect.event in borne_out else _ALIKE):
-            suspect = _outermost(suspect, suspects, followed)
-            named, before = suspect.event.statement, _upstream(suspect.event.inputs, r) - borne_out
-            unseen = dict.fromkeys(each.event.statement for each in suspects if each.event in before)
-            shown = [each for each in unseen if each != named and each.owner in {*followed, named.owner}]
-            return Parting(suspect, orphan, shown)
-    first = next((each for each in suspects if each.event not in borne_out), suspects[0])
-    return Parting(first, None, [])
+        if score >= (_PLAINLY_ALIKE if suspect.event in harmless else _ALIKE):
+            return suspect, orphan
+    return min(suspects, key=lambda each: each.event in harmless, default=None), None

@@ -37,12 +37,14 @@ leaves_of <- function(value, path = "", depth = 0) {
 new_tracer <- function(room) {
   statements <- list()
   runs <- integer()
+  turns <- integer()
   latest <- integer()
   events <- new.env()
   count <- 0L
   frames <- new.env()
   open <- list()
   truncated <- FALSE
+  swap <- NULL
 
   makers_in <- function(frame) {
     key <- format.default(frame)
@@ -70,7 +72,7 @@ new_tracer <- function(room) {
     if (fits) room <<- room - size else truncated <<- TRUE
     if (!late) latest[id] <<- event
     events[[as.character(event)]] <- list(
-      statement = id, partial = partial, leaves = if (fits) leaves,
+      statement = id, turn = if (late) 0L else turns[id], partial = partial, leaves = if (fits) leaves,
       inputs = utils::head(setdiff(c(inputs, before$inputs), event), 400)
     )
     event
@@ -80,11 +82,13 @@ new_tracer <- function(room) {
   note <- function(id, code) {
     frame <- parent.frame()
     statement <- statements[[id]]
+    if (!is.null(swap)) return(swapped(id, code, frame))
     inputs <- makers_of(statement$reads, frame)
     depth <- length(open) + 1L
     open[depth] <<- list(NULL)
     on.exit(open <<- open[seq_len(depth - 1L)])
     force(code)
+    turns[id] <<- sum(turns[id], 1L, na.rm = TRUE)
     target <- statement$target
     home <- if (statement$outward) home_of(target, parent.env(frame)) else frame
     # A default or a nested assignment has made its variable only now.
@@ -97,7 +101,19 @@ new_tracer <- function(room) {
     if (statement$returns && depth > 1L) open[[depth - 1L]] <<- union(open[[depth - 1L]], event)
     code
   }
+  # In place of `note` during a swap: one run of one statement gives the port's numbers.
+  swapped <- function(id, code, frame) {
+    force(code)
+    if (id != swap$statement || (swap$turn <<- swap$turn - 1L) != 0L) return(code)
+    statement <- statements[[id]]
+    home <- if (statement$outward) home_of(statement$target, parent.env(frame)) else frame
+    value <- if (statement$whole) home[[statement$target]] else code
+    value[] <- if (is.logical(value)) swap$numbers != 0 else swap$numbers
+    if (nzchar(statement$target)) assign(statement$target, value, home)
+    if (statement$whole) code else value
+  }
   enter <- function() {
+    if (!is.null(swap)) return()
     frame <- parent.frame()
     makers <- frames[[format.default(frame)]] <- new.env(parent = emptyenv())
     number <- sys.parent()
@@ -116,6 +132,7 @@ new_tracer <- function(room) {
   }
   # What a loop has filled piece by piece, as a port that needs no loop would have it.
   leave_loop <- function(names) {
+    if (!is.null(swap)) return(invisible())
     frame <- parent.frame()
     for (name in names) {
       maker <- makers_in(frame)[[name]]
@@ -222,7 +239,12 @@ new_tracer <- function(room) {
       last = as.integer(open[[1]]), truncated = truncated
     )
   }
-  list(traced = traced, finished = finished)
+  # The arrays in the result, if `event` of the finished run gives `numbers`.
+  with_swap <- function(run, event, numbers) {
+    swap <<- c(if (event > 0) events[[as.character(event)]][c("statement", "turn")] else list(statement = 0L), list(numbers = numbers))
+    lapply(unname(leaves_of(run())), function(leaf) as.vector(unclass(leaf), "double"))
+  }
+  list(traced = traced, finished = finished, with_swap = with_swap)
 }
 
 # Each is rewritten when it is first called, as a package may have hundreds.
@@ -291,8 +313,29 @@ trace_source <- function(tracer, source, arguments, with_r_names) {
   function() do.call(forward, arguments)
 }
 
-# `package` and `name` are those of a harvested case. Otherwise `source` ends with the function.
-trace_call <- function(source, package, name, arguments, attributes, seed, seconds, room) {
+# The result as it is, and after each swap. A swapped value may make R hang or crash, so they run apart.
+results_after <- function(swaps, tracer, run, seconds) {
+  deadline <- Sys.time() + seconds / 2
+  limit <- 1 + 5 * system.time(plain <- tracer$with_swap(run, 0, NULL), gcFirst = FALSE)[[3]]
+  one <- function(swap) {
+    if (Sys.time() > deadline) return(list())
+    setTimeLimit(elapsed = limit)
+    on.exit(setTimeLimit())
+    tryCatch(suppressWarnings(tracer$with_swap(run, swap[[1]], swap[[2]])), error = function(condition) list())
+  }
+  some <- function(swaps) {
+    left <- as.numeric(deadline - Sys.time(), units = "secs")
+    found <- if (left > 0) apart(function() lapply(swaps, one), min(left, limit * length(swaps)) + 1)$value
+    if (!is.null(found)) return(found)
+    if (length(swaps) == 1 || left <= 0) return(rep(list(list()), length(swaps)))
+    half <- seq_len(length(swaps) %/% 2)
+    c(some(swaps[half]), some(swaps[-half]))
+  }
+  c(list(plain), some(swaps))
+}
+
+# Gives the trace, or with `swaps` their results. `package` and `name` are those of a harvested case. Otherwise `source` ends with the function.
+trace_call <- function(source, package, name, arguments, attributes, seed, seconds, room, swaps) {
   if (nzchar(package)) preload(package)
   folder <- getwd()
   with_r_names <- get("with_r_names", parent.frame())  # the worker's, so that keywords are spelt as in a check
@@ -307,8 +350,12 @@ trace_call <- function(source, package, name, arguments, attributes, seed, secon
       set.seed(seed)
       run <- trace_source(tracer, source, arguments, with_r_names)
     }
-    set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
-    tracer$finished(run)
+    seeded <- function() {
+      set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
+      run()
+    }
+    trace <- tracer$finished(seeded)
+    if (is.null(swaps)) trace else results_after(swaps, tracer, seeded, seconds)
   })
   if (!is.null(answer$trouble)) stop("traced, R ", answer$trouble, call. = FALSE)
   answer$value

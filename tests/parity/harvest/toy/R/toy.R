@@ -23,4 +23,6 @@ transformed <- function(x, f) f(x)
 
 slope <- function(formula, data) stats::coef(stats::lm(formula, data))[[2]]
 
+ruler <- function() list(unit = 2.54, convert = function(x) x * 2.54)
+
 never.called <- function() 1
