@@ -35,6 +35,9 @@ dependencies:
   - hatchling=1.32.4
   - hypothesis=6.170.1
   - lifelines=0.30.0  # a port that examples/ checks
+  - mkdocs=1.6.1
+  - mkdocs-material=9.7.6
+  - mkdocstrings-python=2.0.2
   - mypy=1.20.0
   - openpyxl=3.1.5
   - pip=26.2.1
