@@ -5,29 +5,29 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
+from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation.protocol import Protocol, Split, splits
+from widebench.gate.agreement import Agreement
 from widebench.gate.equivalence import equivalence, with_scores
 from widebench.gate.evidence import FOLDS, NOISE_FOLDS, Design, collect
 from widebench.gate.outputs import Output
+from widebench.gate.recorded_side import RecordedSide
 from widebench.gate.subjects import IN_DISTRIBUTION, STAGES, SUBJECTS, Criterion, Subject, estimator_of
 from widebench.gate.trials import Prepared, Probe, Trial, prepare
 from widebench.gate.units import carry_out
 from widebench.gate.verdicts import judge
+from widebench.gate.worst_fold import with_worst_fold
 from widebench.methods import METHODS
 from widebench.names import choose
+from widebench.numerics.arrays import Indices
 from widebench.parity.check import Check
 from widebench.parity.comparator.terms import rule_named
 from widebench.parity.estimators.by_fold import ASK_FOR_SCORES
 from widebench.parity.estimators.folds import Rows
 from widebench.parity.estimators.kinds import seeded, settings_of
-from widebench.gate.worst_fold import with_worst_fold
 from widebench.parity.replay import recorder
-from widebench.gate.recorded_side import RecordedSide
-from widebench.gate.agreement import Agreement
 from widebench.parity.rules import Rerun, Rule, Within
-from widebench.data.task import Task
-from widebench.numerics.arrays import Indices
 from widebench.r.function import RFunction
 from widebench.r.on_fold import NO_CLASSES
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from widebench.gate.agreement import Agreement, aligned, difference
 from widebench.gate.evidence import Evidence
 from widebench.gate.outputs import Output
 from widebench.gate.subjects import Subject
 from widebench.parity.check import FAIL, Check
 from widebench.parity.comparator.gaps import Gap, gap_of
+from widebench.parity.comparator.notes import differences
 from widebench.parity.comparator.pairs import paired
 from widebench.parity.comparator.terms import Terms
-from widebench.parity.comparator.notes import differences
-from widebench.gate.agreement import Agreement, aligned, difference
 from widebench.parity.rules import Rule
 from widebench.r.from_python import from_python
 
