@@ -341,15 +341,12 @@ def outcome(fault, function, sound, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--cases", type=Path, default=Path("runs/planted-cases"), help="Harvested if absent.")
     options = parser.parse_args()
-    functions = {}
-    for package, names in PACKAGES.items():
-        if not (options.cases / package).exists():
-            harvest(package, options.cases / package, names)
-        functions |= {each.name: each for each in read_folder(options.cases / package)}
-
     with TemporaryDirectory() as folder:
+        functions = {}
+        for package, names in PACKAGES.items():
+            harvest(package, Path(folder, package), names)
+            functions |= {each.name: each for each in read_folder(Path(folder, package))}
         sound = {}
         for name, function in functions.items():
             port = port_in(PORTS, Path(folder, "sound.py"), name)

@@ -11,6 +11,8 @@ from widebench.r.answers import Answer
 from widebench.r.to_python import to_python
 from widebench.r.value import RVector
 
+_VALUES_SHOWN = 6
+
 
 @dataclass(frozen=True, eq=False)
 class RCall:
@@ -89,12 +91,33 @@ class RCall:
     def source(self) -> str:
         return f"{self.origin}, with {self.change}" if self.change else self.origin
 
+    def __str__(self) -> str:
+        """The call, with only the size of a long argument."""
+        given = (
+            f"{name}={_briefly(value)}".removeprefix(f"{name}=" * name.startswith(".."))
+            for name, value in self.arguments.items()
+        )
+        return f"{self.function}({', '.join(given)})"
+
     def argument(self, name: str, labelled: bool = False) -> Any:
         place = self.names.index(name)
         value = self.r_arguments.elements[place]
         if place == 0 and self.takes_vector and value.type in ("integer", "double") and value.shape == (1,):
             value = value.having({"dim": RVector.of("integer", [1])})
         return for_port(value, labelled)
+
+
+def _briefly(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return f"<a list of {len(value)}>"
+    if np.ndim(value) == 0:
+        return repr(value)
+    if np.ndim(value) == 1 and len(value) <= _VALUES_SHOWN:
+        items = (
+            f"{each:.6g}" if isinstance(each, float) else repr(each) for each in np.asarray(value).tolist()
+        )
+        return f"[{', '.join(items)}]"
+    return f"<{' × '.join(map(str, np.shape(value)))} values>"
 
 
 def _has_items(value: RVector) -> bool:

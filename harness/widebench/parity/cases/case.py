@@ -49,7 +49,10 @@ class Case(RCall):
         __tracebackhide__ = True
         if not (check := self.check(port, **options)).passed:
             can_locate = check.verdict == FAIL and not self.error
-            require(replace(check, note=f"{check.note} The case is from {self.source}."), _HINT * can_locate)
+            require(
+                replace(check, note=f"{check.note} The case is {self}, from {self.source}."),
+                _HINT * can_locate,
+            )
 
     def locate_difference(self, port: Callable[..., Any], **options: Any) -> Location:
         """The first R statement whose value the port lacks, and the port's nearest variable."""

@@ -141,8 +141,9 @@ def failures(standings: Sequence[Standing]) -> Iterator[tuple[str, str]]:
     for each in standings:
         if failed := each.having(FAIL):
             first = each.simplest_failure
-            more = f" {len(failed) - 1} more of its cases fail." * (len(failed) > 1)
-            yield each.function.name, f"{first.case.id}, from {first.case.source}. {first.check.note}{more}"
+            more = f" {len(failed)} of its cases fail in all." * (len(failed) > 1)
+            call = f"`{first.case}`, the case {first.case.id} from {first.case.source}"
+            yield each.function.name, f"{call}. {first.check.note.rstrip('.')}.{more}"
 
 
 def sections(standings: Sequence[Standing]) -> dict[str, list[tuple[str, str]]]:
