@@ -1,14 +1,17 @@
 """An edit to any file that a user's method reads is never answered from the store."""
 
 import importlib
-import json
 import sys
 from pathlib import Path
 
 import pytest
 
-import widebench
+from widebench.data.microarrays import load_task
 from widebench.evaluation import opened_files
+from widebench.evaluation.catalogue import Catalogue
+from widebench.evaluation.protocol import Configuration, Protocol
+from widebench.runner.grid import grid_units
+from widebench.runner.run import Execution, open_run
 
 METHOD = """
 import importlib, runpy
@@ -57,18 +60,13 @@ def project(tmp_path, monkeypatch):
 
 
 def run(method, jobs=1):
-    """The units that were computed, and the scores."""
-    result = widebench.replicate(
-        tasks="Colon",
-        max_features=30,
-        reducers=["none", method],
-        classifiers="knn",
-        repeats=1,
-        jobs=jobs,
-        out="out",
-    )
-    computed = json.loads(Path("out/run.json").read_text())["units_computed"]
-    return computed, result.scores.query("reducer != 'none'")["mcc"].tolist()
+    """The units that were computed, and the predictions."""
+    catalogue, task = Catalogue(), load_task("Colon").first_columns(30)
+    grid = [Configuration("none", name, "none", "knn") for name in catalogue.add(["none", method], "reducer")]
+    units = grid_units([task], grid, Protocol(repeats=1), catalogue=catalogue)
+    with open_run(Path("out"), "replicate", {}, Execution(jobs)) as opened:
+        records = opened.compute("grid", units, [task])
+    return opened.units_computed, [result["cells"] for _, result in records]
 
 
 def check_edits(method, helper, jobs=1):
