@@ -13,7 +13,7 @@ from widebench.data.task import Task
 from widebench.errors import InputError
 from widebench.evaluation import stages
 from widebench.evaluation.protocol import Configuration, Protocol, splits
-from widebench.evaluation.steps import features_kept
+from widebench.evaluation.steps import features_kept, parse_width
 from widebench.preprocessing.standardiser import Standardiser
 from widebench.reduction import MMC, FisherScore
 from widebench.runner.batches import is_serial
@@ -21,7 +21,7 @@ from widebench.runner.grid import cells, grid_units
 from widebench.runner.unit import Record
 from widebench.selection import SVMRFE
 from widebench.studies.wide import design as wide
-from widebench.studies.wide.widths.units import WidthUnit, parse_widths
+from widebench.studies.wide.sensitivity import finalist_units
 
 COLON = load_task("Colon").first_columns(100)
 ONCE = Protocol(repeats=1)
@@ -121,20 +121,26 @@ def test_a_class_too_small_for_smote():
 
 
 def test_the_width_sweep_at_the_paper_s_width_is_the_study():
-    swept = WidthUnit("Colon", ONCE, 0, 0, parse_widths("N, 100%")).compute(COLON)
+    units = finalist_units([COLON], ONCE, ["100%"])[:3]
+    swept = {unit.configuration.reducer: unit.compute(COLON)["cells"][0]["predictions"] for unit in units}
     for ours, configuration in (
-        (swept["fr"], wide.FR_FINALIST),
-        (swept["fs"]["n"], wide.FS_FINALIST),
-        (swept["fs"]["100%"], Configuration("ros", "none", "none", "svmg")),
+        (swept["mmc"], wide.FR_FINALIST),
+        (swept["svmrfe"], wide.FS_FINALIST),
+        (swept["svmrfe@100%"], Configuration("ros", "none", "none", "svmg")),
     ):
         np.testing.assert_array_equal(ours, run(COLON, configuration)["predictions"][0])
 
 
 def test_widths():
-    assert [features_kept(width, 40, 2000) for width in parse_widths("n,5%,7,9999")] == [40, 100, 7, 2000]
+    assert [features_kept(parse_width(width), 40, 2000) for width in ("N", " 5%", "7", "9999")] == [
+        40,
+        100,
+        7,
+        2000,
+    ]
     for bad in ("0", "101%", "half", ""):
         with pytest.raises(InputError, match="Cannot keep"):
-            parse_widths(bad)
+            parse_width(bad)
 
 
 @pytest.mark.r
@@ -148,5 +154,5 @@ def test_a_missing_java_is_not_stored_for_good(monkeypatch):
 
 
 def test_more_repeats_leave_a_width_unit_s_key_alone():
-    first, second = (WidthUnit("Colon", Protocol(repeats=repeats), 0, 0, ("n",)) for repeats in (1, 2))
+    first, second = (finalist_units([COLON], Protocol(repeats=repeats))[0] for repeats in (1, 2))
     assert first.spec() == second.spec()

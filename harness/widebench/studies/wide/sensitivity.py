@@ -1,7 +1,7 @@
 """What the answer on FR against FS depends on: the folds, the data sets, the kept width and the variant."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -19,7 +19,7 @@ from widebench.evaluation.finalists import (
 )
 from widebench.evaluation.metrics import score_cells
 from widebench.evaluation.protocol import Protocol
-from widebench.runner.grid import GridUnit, cells, grid_units
+from widebench.runner.grid import GridUnit, cells, fold_in_hand, grid_units
 from widebench.runner.unit import Json, Record
 from widebench.studies.wide.design import REPEATS
 
@@ -40,13 +40,24 @@ def keeping(width: str) -> str:
     return f"{FS_FINALIST.reducer}@{width}"
 
 
+@dataclass(frozen=True)
+class RankingUnit(GridUnit):
+    """Also keeps SVM-RFE's ranking, which R's audit would otherwise have to compute again."""
+
+    def compute(self, task: Task) -> Json:
+        result = super().compute(task)
+        _, fitted = fold_in_hand(task, self.protocol, self.repeat, self.fold)
+        ranked = (each.estimator for each in fitted if each.step.name == FS_FINALIST.reducer)
+        return result | {"ranking": getattr(next(ranked, None), "ranking_", None)}
+
+
 def sharing_one_ranking(units: Iterable[GridUnit]) -> list[GridUnit]:
     """The same units, with the FS finalist's port split into a ranking and a cut, like its other widths."""
     catalogue = Catalogue()
 
     def split(unit: GridUnit) -> GridUnit:
         cut = FS_FINALIST._replace(reducer=keeping(str(unit.protocol.width or "n")))
-        return replace(unit, pipeline=catalogue.pipeline(cut))
+        return RankingUnit(**vars(replace(unit, pipeline=catalogue.pipeline(cut))))
 
     return [
         split(unit) if (unit.configuration, unit.engine) == (FS_FINALIST, "native") else unit

@@ -50,8 +50,8 @@ def confirm(
     if not absent and set(routes.FINALISTS) <= set(configurations):
         units, ran, sampled = routes.plan(tasks, routes.FINALISTS, protocol, None, time_limit, catalogue)
         run.saved.update(methods=ran, sampled=sampled)
-        run.compute(routes.FAST, units[routes.FAST], tasks)
-        run.compute(routes.BESIDE, sharing_one_ranking(units[routes.BESIDE]), tasks)
+        ports = run.compute(routes.BESIDE, sharing_one_ranking(units[routes.BESIDE]), tasks)
+        run.compute(routes.FAST, routes.auditing_known_rankings(units[routes.FAST], ports), tasks)
     run_gate_within(run, methods, time_limit, at_full_width, absent)
 
 
