@@ -1,5 +1,6 @@
 """How far rounding moves R's answer to a case, so that a replay can tell 1e-17 from a small p-value."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,8 @@ from widebench.r.answers import Answer
 from widebench.r.from_python import from_python
 from widebench.r.value import RVector
 
+# R's answer to each of several other argument lists.
+Ask = Callable[[Case, Sequence[RVector]], list[Answer]]
 # Each call of R costs a fork, so the draws that will most likely be wanted are asked for together.
 _BATCHES = (range(1, 5), range(5, 13), range(-12, 0))
 
@@ -42,8 +45,13 @@ def _with_numbers(value: RVector, numbers: Iterator[Any]) -> RVector:
     )
 
 
-def with_room(case: Case, ask: Callable[[Case, Sequence[RVector]], list[Answer]]) -> Case:
-    """`ask` gives R's answer to each of several other argument lists."""
+def with_rooms(cases: Sequence[Case], ask: Ask, seconds: float) -> tuple[Case, ...]:
+    """Those that the time does not reach get none. Then only the port's own rounding excuses a difference."""
+    deadline = time.monotonic() + seconds
+    return tuple(_with_room(case, ask) if time.monotonic() < deadline else case for case in cases)
+
+
+def _with_room(case: Case, ask: Ask) -> Case:
     numbers = tuple(_numbers_in(case.r_arguments))
     if case.error or not is_doubtful(case.answer.value, numbers):
         return case

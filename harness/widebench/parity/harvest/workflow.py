@@ -15,7 +15,7 @@ from widebench.parity.cases.files import as_text, case_files, file_name, read_fu
 from widebench.parity.cases.records import FunctionCases, LeftOut, RPackage
 from widebench.parity.harvest.in_r import HERE, call_in, items_of, parts_of
 from widebench.parity.harvest.listing import LISTING, listing
-from widebench.parity.harvest.rooms import with_room
+from widebench.parity.harvest.rooms import with_rooms
 from widebench.r.answers import Answer
 from widebench.r.installation import installation_name
 from widebench.r.session import shutdown, time_limit
@@ -140,7 +140,7 @@ def _gathered(
             functions.append(FunctionCases(name, package, left_out=(LeftOut("every source", str(error), 1),)))
             continue
         function, branches[name] = _function(name, package, parts_of(said))
-        functions.append(replace(function, cases=tuple(with_room(case, ask) for case in function.cases)))
+        functions.append(replace(function, cases=with_rooms(function.cases, ask, limits.seconds / 2)))
     return Harvest(functions, len(sources), troubles, branches)
 
 
