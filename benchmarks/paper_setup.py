@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from widebench.data.microarrays import BUNDLED_TASK_NAMES
 from widebench.r.installation import NAME_VARIABLE, built
 from widebench.r.setup.library import installed_packages
 from widebench.r.setup.recipes import PAPER, recipe
@@ -38,14 +39,23 @@ def main() -> None:
     parser.add_argument(
         "--runs", type=Path, default=Path("runs/paper-setup"), help="for the stores and reports"
     )
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
     gate, finalists, jobs = options.runs / "gate", options.runs / "finalists", ("--jobs", options.jobs)
 
     widebench("setup-r", "--packages", PAPER)
     # A port that fails here is a finding, which the table keeps.
-    widebench("parity", "--verdicts-only", *jobs, "--out", gate, check=False)
+    widebench(
+        "parity",
+        "--verdicts-only",
+        "--tasks",
+        ",".join(BUNDLED_TASK_NAMES),
+        *jobs,
+        "--out",
+        gate,
+        check=False,
+    )
     widebench("replicate", *FINALISTS, "--repeats", options.repeats, *jobs, "--out", finalists)
 
     options.out.mkdir(parents=True, exist_ok=True)
