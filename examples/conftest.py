@@ -8,15 +8,22 @@ import pandas as pd
 import pytest
 
 from widebench import parity, r
+from widebench.parity.cases import statement
+from widebench.parity.cases.markdown import table
 from widebench.parity.functions.as_code import as_python
 from widebench.report.tables import markdown
 
-LIBRARIES = ("scipy", "scikit-learn", "pandas", "statsmodels")
-agree, differ = [], []
+LIBRARIES = ("scipy", "statsmodels", "lifelines", "scikit-bio", "scikit-learn", "pandas")
+agree, differ, standings = [], [], {}
 
 
 def pytest_addoption(parser):
     parser.addoption("--pairs", type=Path, metavar="PAGE", help="Rewrite the tables of this page.")
+
+
+@pytest.fixture
+def whole_ports():
+    return standings
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +35,7 @@ def note_the_pair(request, monkeypatch):
         return searches[-1][0]
 
     if request.config.getoption("--pairs", None):
-        monkeypatch.setattr(request.module, "find_counterexample", search)
+        monkeypatch.setattr(request.module, "find_counterexample", search, raising=False)
     yield
     if mark := request.node.get_closest_marker("pair"):
         row = {"Python": f"`{mark.args[0]}`", "R": f"`{mark.args[1]}`"}
@@ -54,11 +61,29 @@ def scope(options):
     return "; ".join(filter(None, [*terms, searched]))
 
 
+def whole_port(found):
+    frame = statement.ported_frame(found).drop(columns=["verdict", "failed"])
+    said = [*statement.known_differences(found), *statement.terms(found)]
+    notes = [" ".join(text for function, text in said if function == name) for name in frame["R function"]]
+    return table(frame.assign(**{"known differences, and terms": notes}))
+
+
+def totals():
+    rows = [
+        {"R package": str(found[0].function.package), "functions": len(found)}
+        | statement.ported_frame(found)[["cases", "passed", "known", "not run"]].sum().to_dict()
+        for found in standings.values()
+    ]
+    return table(pd.DataFrame(rows))
+
+
 def pytest_sessionfinish(session, exitstatus):
     if (page := session.config.getoption("--pairs", None)) and exitstatus == 0:
         versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
         parts = {
             "versions": f"Run with {versions} and R {r.r_versions()['R']}.\n",
+            "totals": totals(),
+            **{package: whole_port(found) for package, found in standings.items()},
             "agree": markdown(pd.DataFrame(agree)),
             "differ": markdown(pd.DataFrame(differ)),
         }

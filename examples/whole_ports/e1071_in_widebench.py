@@ -22,3 +22,8 @@ def svm(x=None, y=None, formula=None, data=None, cost=1, gamma=None, kernel="rad
 
 
 PARITY = {"svm": {"name": "GaussianSVM", "parts": ["fitted", "tot.nSV", "rho"], "refusals": False}}
+PARITY["svm"]["known"] = {
+    "On rows that are all the same, each gives every row one class, but not the same one": lambda case: (
+        "x" in case.arguments and not np.ptp(np.asarray(case.arguments["x"]))
+    )
+}

@@ -40,7 +40,8 @@ def samples(x=None, g=None, formula=None, data=None, subset=None):
     """One sample for each group, from any of the three ways that R takes them."""
     if formula is not None:
         (response,), factors, rows = model_frame(formula, data, subset)
-        return [each.to_numpy() for _, each in rows.groupby(factors, observed=True)[response]]
+        groups = rows.groupby(factors or np.zeros(len(rows)), observed=True)
+        return [each.to_numpy() for _, each in groups[response]]
     if isinstance(x, list | dict | pd.DataFrame):
         return [present(each) for each in (x if isinstance(x, list) else dict(x).values())]
     return [each.dropna().to_numpy() for _, each in pd.Series(x).groupby(g, observed=True)]

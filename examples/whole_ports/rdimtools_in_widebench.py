@@ -37,3 +37,39 @@ def entry(reducer):
 
 
 PARITY = {f"do.{name}": entry(reducer) for name, reducer in REDUCERS.items()}
+
+
+def _has_missing(case):
+    return np.isnan(case.arguments["X"]).any()
+
+
+def _has_one_class(case):
+    return len(set(case.arguments["label"])) == 1
+
+
+MISSING = {"The port refuses a missing value; R warns and goes on": _has_missing}
+ONE_CLASS = {"The port refuses a single class; R warns and goes on": _has_one_class}
+ONE_ROW = {"The port refuses a single row": lambda case: len(case.arguments["X"]) == 1}
+TIED = {
+    "Iris has tied distances between neighbours; with a jitter of 0.001 the two agree": lambda case: (
+        len(case.arguments["X"]) > 1 and np.array_equal(case.arguments["X"], case.arguments["X"].round(1))
+    )
+}
+KNOWN = {
+    **dict.fromkeys(["do.lea", "do.lle", "do.lpe"], TIED),
+    "do.npe": TIED | ONE_ROW,
+    "do.lsls": {"R divides each score by a sum that is zero, so rounding picks the columns": True},
+    "do.save": {"The port refuses rows that are all the same": lambda case: not np.ptp(case.arguments["X"])},
+    "do.fscore": MISSING,
+    "do.lfda": ONE_CLASS,
+    "do.mmc": ONE_CLASS,
+    "do.rndproj": MISSING | ONE_ROW,
+    "do.slpe": {
+        "Asked for a column for each feature, R warns; the port gives one fewer": lambda case: (
+            case.arguments.get("ndim") == case.arguments["X"].shape[1]
+        ),
+        "On two rows R's result is rounding noise": lambda case: len(case.arguments["X"]) == 2,
+    },
+}
+for name, reasons in KNOWN.items():
+    PARITY[name]["known"] = reasons

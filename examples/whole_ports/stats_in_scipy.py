@@ -26,7 +26,7 @@ def pair(r, name, **entry):
 
 
 def _two(x, y, formula, data, subset):
-    return (x, y) if formula is None else samples(formula=formula, data=data, subset=subset)
+    return (x, y) if formula is None else [*samples(None, None, formula, data, subset), None][:2]
 
 
 def _vector(x):
@@ -59,11 +59,7 @@ def _(
     data=None,
     subset=None,
 ):
-    x, y = (
-        [*_two(x, y, formula, data, subset), None][:2]
-        if "~ 1" not in (formula or "")
-        else (data[formula.split()[0]], None)
-    )
+    x, y = _two(x, y, formula, data, subset)
     options = {"alternative": choice(alternative, ALTERNATIVES), "nan_policy": "omit"}
     if y is None:
         found = stats.ttest_1samp(x, mu, **options)
@@ -272,11 +268,6 @@ def _(x, constant=1.4826, na_rm=False):
     return stats.median_abs_deviation(x, axis=None, scale=1 / constant, nan_policy=_policy(na_rm))
 
 
-@pair("sd", "tstd")
-def _(x, na_rm=False):
-    return stats.tstd(np.ravel(x), nan_policy=_policy(na_rm))
-
-
 @pair("weighted.mean", "pmean")
 def _(x, w=None, na_rm=False):
     return stats.pmean(x, 1, weights=w, nan_policy=_policy(na_rm))
@@ -399,18 +390,9 @@ def _tail(law, q, lower_tail, log_p):
     return ((law.logcdf if log_p else law.cdf) if lower_tail else (law.logsf if log_p else law.sf))(q)
 
 
-def _quantile(law, p, lower_tail):
-    return (law.ppf if lower_tail else law.isf)(p)
-
-
 @pair("pnorm", "norm")
 def _(q, mean=0, sd=1, lower_tail=True, log_p=False):
     return _tail(stats.norm(mean, sd), q, lower_tail, log_p)
-
-
-@pair("qnorm", "norm")
-def _(p, mean=0, sd=1, lower_tail=True):
-    return _quantile(stats.norm(mean, sd), p, lower_tail)
 
 
 @pair("pt", "t, nct")
@@ -420,7 +402,8 @@ def _(q, df, ncp=None, lower_tail=True, log_p=False):
 
 @pair("qt", "t, nct")
 def _(p, df, ncp=None, lower_tail=True):
-    return _quantile(stats.t(df) if ncp is None else stats.nct(df, ncp), p, lower_tail)
+    law = stats.t(df) if ncp is None else stats.nct(df, ncp)
+    return (law.ppf if lower_tail else law.isf)(p)
 
 
 @pair("pgamma", "gamma")
@@ -446,3 +429,73 @@ def _(q, m, n, k, lower_tail=True, log_p=False):
 @pair("dpois", "poisson")
 def _(x, lambda_, log=False):
     return (stats.poisson.logpmf if log else stats.poisson.pmf)(x, lambda_)
+
+
+def _has_ties(case):
+    pooled = np.concatenate([case.arguments["x"], case.arguments["y"]])
+    return len(set(pooled)) < len(pooled)
+
+
+def _method_is(*starts):
+    return lambda case: case.arguments.get("method", "").startswith(starts)
+
+
+KNOWN = {
+    "ansari.test": {
+        "R rounds a p-value below 1e-16 to 0": lambda case: not np.any(case.result["p.value"]),
+        "An exact p-value differs in its eighth digit": ["ansari.test-3ac445"],
+    },
+    "mahalanobis": {
+        "For a matrix that is no covariance, R gives negative squares, and SciPy NaN": lambda case: np.any(
+            case.result < 0
+        )
+    },
+    "Box.test": {
+        "With no degrees of freedom R gives 0, and statsmodels NaN": lambda case: (
+            not np.any(case.result["parameter"])
+        )
+    },
+    "cor.test": {"For Spearman's rho R has an exact p-value, and SciPy one from t": _method_is("s")},
+    "dist": {
+        "R leaves out the Canberra terms 0/0 and scales up the rest": _method_is("canberra"),
+        "R's binary distance takes an infinite value as missing": lambda case: np.isinf(
+            case.arguments["x"]
+        ).any(),
+    },
+    "friedman.test": {"SciPy refuses two groups": lambda case: np.all(case.result["parameter"] == 1)},
+    "hclust": {
+        "For centroid and median linkage R expects squared distances, and SciPy squares them": _method_is(
+            "cen", "med"
+        )
+    },
+    "lowess": {
+        "In a short window with an outlier, statsmodels can fall back on an observed y": [
+            "lowess-632e1d",
+            "lowess-fef5de",
+        ]
+    },
+    "mood.test": {"With ties, SciPy has the statistic's exact variance, and R a smaller one": _has_ties},
+    "p.adjust": {
+        "R leaves out a missing p-value; statsmodels counts it, and may make all NaN": lambda case: np.isnan(
+            case.arguments["p"]
+        ).any()
+    },
+    "pbeta": {
+        "For a shape of 0 R gives the limit, and SciPy NaN": lambda case: (
+            0 in (case.arguments["shape1"], case.arguments["shape2"])
+        )
+    },
+    "prop.test": {
+        "statsmodels has no continuity correction": lambda case: "with continuity" in case.result["method"]
+    },
+    "pt": {
+        "The noncentral tails differ by about 1e-13, which is over 1e-8 of a small one": lambda case: (
+            "ncp" in case.arguments
+        )
+    },
+    "spline": {
+        "SciPy refuses periodic data whose ends differ; R uses the first for both": _method_is("periodic")
+    },
+}
+for r, reasons in KNOWN.items():
+    PARITY[r]["known"] = reasons

@@ -36,17 +36,11 @@ def fisher_alpha(x, MARGIN=1):
     return _by_site(alpha.fisher_alpha, x, MARGIN)
 
 
-def estimate_r(x):
-    return {
-        "S.obs": _by_site(alpha.sobs, x),
-        "S.chao1": _by_site(alpha.chao1, x),
-        "S.ACE": _by_site(alpha.ace, x),
-    }
-
-
 def vegdist(x, method="bray", binary=False):
     counts = np.asarray(x, float)
-    return beta_diversity(choice(method, METRICS), 1.0 * (counts > 0) if binary else counts).condensed_form()
+    return beta_diversity(
+        choice(method, METRICS), 1.0 * (counts > 0) if binary else counts, validate=False
+    ).condensed_form()
 
 
 def mantel(xdis, ydis, method="pearson"):
@@ -59,18 +53,28 @@ def anosim(x, grouping):
     return distance.anosim(d, list(map(str, grouping)), permutations=0)["test statistic"]
 
 
-def wcmdscale(d, k=None):
+def wcmdscale(d, k=None, eig=False):
+    if k == 0:
+        raise NotImplementedError("axes with negative eigenvalues")
     found = ordination.pcoa(_distances(d))
-    return found.samples.to_numpy()[:, : k or np.sum(found.eigvals > 1e-8 * found.eigvals.max())]
+    points = found.samples.to_numpy()[:, : k or np.sum(found.eigvals > 1e-8 * found.eigvals.max())]
+    return {"points": points} if eig else points
 
 
 PARITY = {
     "*": {"refusals": False, "arguments": dict.fromkeys(["permutations", "parallel", "diag", "upper"])},
     "diversity": {"name": "shannon, simpson, inv_simpson"},
     "specnumber": {"name": "sobs"},
-    "estimateR": {"name": "sobs, chao1, ace"},
-    "vegdist": {"name": "beta_diversity"},
+    "fisher.alpha": {"tolerance": 1e-5, "note": "Both search for a root."},
+    "vegdist": {
+        "name": "beta_diversity",
+        "known": {
+            "On negative values, for which vegan warns that these indices mean nothing": lambda case: (
+                case.arguments.get("method") in ("bray", "jaccard") and np.nanmin(case.arguments["x"]) < 0
+            )
+        },
+    },
     "mantel": {"parts": ["statistic"]},
     "anosim": {"parts": ["statistic"]},
-    "wcmdscale": {"name": "pcoa", "rule": "equal up to sign"},
+    "wcmdscale": {"name": "pcoa", "rule": "equal up to sign", "parts": ["points"]},
 }
