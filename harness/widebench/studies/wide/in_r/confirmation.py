@@ -12,6 +12,7 @@ from widebench.gate.engines import finalists_side_by_side
 from widebench.gate.subjects import OUT_OF_SAMPLE, SUBJECTS
 from widebench.gate.workflow import run_gate_within
 from widebench.parity.check import FAIL
+from widebench.r.packages import NONLINEAR
 from widebench.report.page import Block, Section, Table, Text
 from widebench.runner.run import Run, StoredRun
 from widebench.studies.wide.in_r import routes
@@ -23,7 +24,6 @@ _MMC_WITHOUT_MARGIN = (
     " Some are MMC's. If it finds no direction that parts the classes, as where equal samples have different "
     "classes, its output is rounding noise in both."
 )
-_PLACE_NEW_ROWS = {"mds", "mmds", "lle", "npe", "lea", "sne"}  # by the out-of-sample regression
 
 
 def why_r_cannot_run() -> str:
@@ -45,7 +45,7 @@ def confirm(
     at_full_width: bool,
 ) -> None:
     used = {step.name for each in configurations for step in catalogue.pipeline(each) if not step.own}
-    methods = [id for id in SUBJECTS if id in used or (id == OUT_OF_SAMPLE and used & _PLACE_NEW_ROWS)]
+    methods = [id for id in SUBJECTS if id in used or (id == OUT_OF_SAMPLE and used & set(NONLINEAR))]
     run.save(_WITHOUT_R, absent := why_r_cannot_run())
     if not absent and set(routes.FINALISTS) <= set(configurations):
         units, ran, sampled = routes.plan(tasks, routes.FINALISTS, protocol, None, time_limit, catalogue)
