@@ -28,7 +28,8 @@ def packages() -> pd.DataFrame:
     held = {name: package["Version"] for name, package in installed_packages(installation.prefix).items()}
     held["R"] = installation.version or ""
     rows = [
-        (name, wanted, held[name], wanted != held[name]) for name, wanted in recipe(PAPER).versions.items()
+        (name, wanted, held.get(name, "missing"), wanted != held.get(name))
+        for name, wanted in recipe(PAPER).versions.items()
     ]
     return pd.DataFrame(rows, columns=["package", "in_June_2023", "installed", "differs"])
 
@@ -44,7 +45,7 @@ def main() -> None:
     options = parser.parse_args()
     gate, finalists, jobs = options.runs / "gate", options.runs / "finalists", ("--jobs", options.jobs)
 
-    widebench("setup-r", "--packages", PAPER)
+    widebench("setup-r", "--packages", PAPER, check=False)  # the table lists a package that is missing
     # A port that fails here is a finding, which the table keeps.
     widebench(
         "parity",
@@ -67,7 +68,7 @@ def main() -> None:
     ):
         (options.out / source.name).write_bytes(source.read_bytes())
     runs = {run.name: json.loads((run / "run.json").read_text("utf-8")) for run in (gate, finalists)}
-    (options.out / "run.json").write_text(json.dumps(runs, indent=2) + "\n", "utf-8")
+    (options.out / "runs.json").write_text(json.dumps(runs, indent=2) + "\n", "utf-8")
 
 
 if __name__ == "__main__":
