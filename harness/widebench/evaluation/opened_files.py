@@ -124,7 +124,8 @@ def watching(files: Files) -> Iterator[None]:
     _forget_edited_modules()
     # Python takes compiled code for current if an edit keeps a file's length and falls in the same second.
     usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    _listeners.append(seen := {})
+    seen: dict[str, str | None] = {}
+    _listeners.append(seen)
     try:
         yield
     finally:

@@ -108,7 +108,7 @@ class RFunctionClassifier(ClassifierMixin, _RFunctionStep):
     """
 
     def fit(self, X: Floats, y: Indices) -> Self:
-        vars(self).pop("_latest", None)
+        self.__dict__.pop("_latest", None)
         self.classes_ = np.unique(y)
         return super().fit(X, y)
 

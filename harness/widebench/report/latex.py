@@ -50,7 +50,8 @@ def _character(character: str) -> str:
     """What no standard font has is shown as its code point."""
     if character in _SYMBOLS or (character.isascii() and character.isprintable()):
         return _SYMBOLS.get(character, character)
-    base, *marks = parts = unicodedata.normalize("NFKD", character)
+    parts = unicodedata.normalize("NFKD", character)
+    base, marks = parts[0], parts[1:]
     if parts != character:
         if marks and base.isascii() and set(marks) <= _ACCENTS.keys():
             return "".join(rf"\{_ACCENTS[mark]}{{" for mark in marks) + base + "}" * len(marks)

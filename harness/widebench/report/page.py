@@ -28,7 +28,7 @@ MAX_ROWS_SHOWN = 700
 MAX_ROWS_UNFOLDED = 30
 # A fixed salt and no metadata, so that the same run gives the same bytes. Text stays text: the browser's
 # fonts draw it in SVG, and journals refuse the Type 3 fonts that Matplotlib would put in a PDF.
-_STYLE = {"svg.hashsalt": "widebench", "svg.fonttype": "none", "pdf.fonttype": 42}
+_STYLE: dict[Any, Any] = {"svg.hashsalt": "widebench", "svg.fonttype": "none", "pdf.fonttype": 42}
 _METADATA = {"svg": ["Date", "Creator", "Type"], "pdf": ["CreationDate", "Creator", "Producer"]}
 
 

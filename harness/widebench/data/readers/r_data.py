@@ -161,7 +161,7 @@ def _matrix_package(value: SavedValue) -> Any:
     x = (
         np.asarray(pd.array(value["x"].vector(), float))
         if value["x"]
-        else np.ones(np.size(j if i is None else i))
+        else np.ones(np.asarray(j if i is None else i).size)
     )
     if kind[1] in "CR":
         X = sparse.csc_array((x, i, p), shape) if kind[1] == "C" else sparse.csr_array((x, j, p), shape)

@@ -82,7 +82,8 @@ class InputSearch:
             or _count_of(outcome := self._outcome(floats, required)) != COMPARED
         ):
             return self.example, tried
-        self.counts[COMPARED] += not outcome.kind
+        is_another = from_python(self.example.values()).digest() not in tried
+        self.counts[COMPARED] += is_another and not outcome.kind
         if outcome.kind and running.is_recording():
             for _, arguments in self._inputs(floats, set(tried)):
                 self.sides.ask(arguments.values())  # for the port that is mended

@@ -58,7 +58,7 @@ def load_benchmark(
     tables = read_tables(own.sources, own.labels, target=own.target, groups=own.groups)
     for table in tables:
         check_table(table, positive)
-    tasks, data_sets = [], {}
+    tasks, data_sets = list[Task](), dict[str, str]()
     for table in tables:
         tasks += (made := table.binary_tasks(positive))
         data_sets |= {task.name: table.name for task in made}
