@@ -98,6 +98,8 @@ class LocalWorkers:
     ) -> Results:
         """Meanwhile this process takes those ``here``, which on their own would leave cores idle."""
         self._scratch = self._scratch or tempfile.mkdtemp(prefix="widebench-")
+        # joblib replaces a worker that has grown, as one does by compiling, and loses nothing by it.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
         start = {"initializer": _start_worker, "initargs": (os.getpid(), self._scratch)}
         with parallel_config(backend="loky", inner_max_num_threads=1, **start), _ignoring_ctrl_c():
             pool = Parallel(self.jobs, batch_size=1, return_as="generator_unordered")

@@ -1,7 +1,7 @@
 """What the answer on FR against FS depends on: the folds, the data sets, the kept width and the variant."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 
 from widebench.data.task import Task
 from widebench.evaluation import bayes
-from widebench.evaluation.catalogue import Catalogue
 from widebench.evaluation.finalists import (
     FINALIST_NAMES,
     FR_FINALIST,
@@ -19,9 +18,10 @@ from widebench.evaluation.finalists import (
 )
 from widebench.evaluation.metrics import score_cells
 from widebench.evaluation.protocol import Protocol
-from widebench.runner.grid import GridUnit, cells, fold_in_hand, grid_units
+from widebench.runner.grid import GridUnit, cells, grid_units
 from widebench.runner.unit import Json, Record
 from widebench.studies.wide.design import REPEATS
+from widebench.studies.wide.rankings import keeping, sharing_one_ranking
 
 FOLD = ["task", "repeat", "fold"]
 SHARES = ("5%", "20%", "50%", "100%")
@@ -36,35 +36,6 @@ COLUMNS = [
 _DRAWS, _SAMPLES_A_DRAW = 200, 2_000
 
 
-def keeping(width: str) -> str:
-    return f"{FS_FINALIST.reducer}@{width}"
-
-
-@dataclass(frozen=True)
-class RankingUnit(GridUnit):
-    """Also keeps SVM-RFE's ranking, which R's audit would otherwise have to compute again."""
-
-    def compute(self, task: Task) -> Json:
-        result = super().compute(task)
-        _, fitted = fold_in_hand(task, self.protocol, self.repeat, self.fold)
-        ranked = (each.estimator for each in fitted if each.step.name == FS_FINALIST.reducer)
-        return result | {"ranking": getattr(next(ranked, None), "ranking_", None)}
-
-
-def sharing_one_ranking(units: Iterable[GridUnit]) -> list[GridUnit]:
-    """The same units, with the FS finalist's port split into a ranking and a cut, like its other widths."""
-    catalogue = Catalogue()
-
-    def split(unit: GridUnit) -> GridUnit:
-        cut = FS_FINALIST._replace(reducer=keeping(str(unit.protocol.width or "n")))
-        return RankingUnit(**vars(replace(unit, pipeline=catalogue.pipeline(cut))))
-
-    return [
-        split(unit) if (unit.configuration, unit.engine) == (FS_FINALIST, "native") else unit
-        for unit in units
-    ]
-
-
 def finalist_units(tasks: Sequence[Task], protocol: Protocol, widths: Sequence[str] = ()) -> list[GridUnit]:
     """The ports of both finalists, and of FS at these further widths."""
     others = [FS_FINALIST._replace(reducer=keeping(width)) for width in widths]
@@ -72,10 +43,11 @@ def finalist_units(tasks: Sequence[Task], protocol: Protocol, widths: Sequence[s
 
 
 def further_units(tasks: Sequence[Task], protocol: Protocol, seeds: int) -> list[GridUnit]:
-    """FR in the other variant, and everything again on the folds of the following seeds."""
+    """FS at other widths, FR in the other variant, and all again on the folds of the following seeds."""
     (other,) = VARIANTS.keys() - {protocol.variant}
     seeded = [replace(protocol, seed=protocol.seed + step) for step in range(seeds)]
     return [
+        *grid_units(tasks, [FS_FINALIST._replace(reducer=keeping(share)) for share in SHARES], protocol),
         *(unit for each in seeded for unit in grid_units(tasks, [FR_FINALIST], replace(each, variant=other))),
         *(unit for each in seeded[1:] for unit in finalist_units(tasks, each, SHARES)),
     ]

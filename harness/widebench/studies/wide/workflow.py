@@ -36,6 +36,7 @@ from widebench.studies.wide.publishing import (
     findings_of,
     publish_run,
 )
+from widebench.studies.wide.rankings import sharing_one_ranking, with_known_rankings
 from widebench.studies.wide.reference import read_reference
 from widebench.studies.wide.report import finalist_answer
 from widebench.studies.wide.results import WideResults
@@ -123,12 +124,14 @@ def run_replicate(
             saved | routed | {"R packages": {name: _said(each) for name, each in own_in_r.items()}}
         )
         if has_finalists:
-            first = run.compute(
-                FINALISTS, sensitivity.finalist_units(tasks, protocol, sensitivity.SHARES), tasks
-            )
+            first = run.compute(FINALISTS, sensitivity.finalist_units(tasks, protocol), tasks)
             if settings.engine == "native":
                 tell("\n".join([*finalist_answer(WideResults(score_cells(cells(first)))), _MORE_TO_COME]))
-            run.compute(FURTHER, sensitivity.further_units(tasks, protocol, settings.seeds), tasks)
+            run.compute(
+                FURTHER,
+                with_known_rankings(sensitivity.further_units(tasks, protocol, settings.seeds), first),
+                tasks,
+            )
         records = {name: run.compute(name, units[name], tasks) for name in units}
         if settings.with_r:
             at_full_width = not (settings.max_features or benchmark.name)
@@ -194,7 +197,7 @@ def _units(
             name: grid_units(tasks, configurations, protocol, name, settings.time_limit, catalogue)
             for name in (ENGINES if settings.engine == "both" else [settings.engine])
         }
-    return {label: sensitivity.sharing_one_ranking(each) for label, each in units.items()}, routed
+    return {label: sharing_one_ranking(each) for label, each in units.items()}, routed
 
 
 def _own_in_r(configurations: Sequence[Configuration], catalogue: Catalogue) -> dict[str, dict[str, str]]:

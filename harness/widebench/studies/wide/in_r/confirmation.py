@@ -17,7 +17,7 @@ from widebench.report.page import Block, Section, Table, Text
 from widebench.runner.run import Run, StoredRun
 from widebench.studies.wide.in_r import routes
 from widebench.studies.wide.in_r.results import RoutedRun
-from widebench.studies.wide.sensitivity import sharing_one_ranking
+from widebench.studies.wide.rankings import sharing_one_ranking
 
 _WITHOUT_R = "without R"
 _MMC_WITHOUT_MARGIN = (

@@ -3,10 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, Self
-
-import numpy as np
-from sklearn.base import BaseEstimator
+from typing import Any, NamedTuple
 
 from widebench.data.task import Task
 from widebench.errors import InputError
@@ -17,12 +14,13 @@ from widebench.evaluation.fitting import FittedStep
 from widebench.evaluation.protocol import Configuration, Protocol
 from widebench.evaluation.steps import Step
 from widebench.methods import METHODS, NONE, Setup, build
-from widebench.numerics.arrays import Floats, Indices, Mask
+from widebench.numerics.arrays import Indices
 from widebench.r.audit import Audited
 from widebench.r.rotation import ROTATABLE, Rotated, gains
 from widebench.r.shortcuts import SHORTENED, shortcut
 from widebench.runner.grid import GridUnit, fold_in_hand, grid_units
 from widebench.runner.unit import Json, Record
+from widebench.studies.wide.rankings import known_ranking, with_known_rankings
 
 FAST = "r-fast"
 BESIDE = "native, on the same folds"
@@ -99,38 +97,13 @@ def _routed(step: Step) -> Step:
     return replace(step, make=make, key=fingerprint([step.name, make(Setup(n_rows=10, n_features=100))]))
 
 
-class _KnownRanking(BaseEstimator):
-    def __init__(self, ranking: Indices, kept: int) -> None:
-        self.ranking, self.kept = ranking, kept
-
-    def fit(self, X: Floats, y: Indices) -> Self:
-        self.ranking_ = self.ranking
-        return self
-
-    def get_support(self) -> Mask:
-        return self.ranking <= self.kept
-
-
 def _audit_of(ranking: Indices, setup: Setup) -> Audited:
-    return Audited(_KnownRanking(ranking, setup.kept), AUDITED_STEPS, setup.seed)
+    return Audited(known_ranking(ranking, setup), AUDITED_STEPS, setup.seed)
 
 
 def auditing_known_rankings(units: Sequence[GridUnit], ports: Sequence[Record]) -> list[GridUnit]:
     """The finalists' units in R, where the audit takes the ranking that the port has made of that fold."""
-    known = {
-        (spec["task"], spec["repeat"], spec["fold"]): partial(_audit_of, np.array(result["ranking"]))
-        for spec, result in ports
-        if result.get("ranking")
-    }
-
-    def spared(unit: GridUnit) -> GridUnit:
-        make = known.get((unit.task, unit.repeat, unit.fold))
-        steps = (
-            replace(step, make=make) if make and step.name == "svmrfe" else step for step in unit.pipeline
-        )
-        return replace(unit, pipeline=tuple(steps))
-
-    return list(map(spared, units))
+    return with_known_rankings(units, ports, _audit_of)
 
 
 def _too_slow(unit: GridUnit, columns: int) -> list[str]:

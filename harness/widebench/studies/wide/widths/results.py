@@ -10,7 +10,8 @@ from widebench.evaluation.metrics import METRICS, score
 from widebench.runner.unit import Record
 from widebench.studies.claims import verdict
 from widebench.studies.wide.claims import finalist_parts
-from widebench.studies.wide.sensitivity import keeping, scores_by_seed
+from widebench.studies.wide.rankings import keeping
+from widebench.studies.wide.sensitivity import scores_by_seed
 
 
 def _scores(records: Sequence[Record], widths: Sequence[str]) -> pd.DataFrame:

@@ -1,0 +1,86 @@
+"""One ranking by SVM-RFE for each fold of the FS finalist, which its other widths and R's audit reuse."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from widebench.data.task import Task
+from widebench.evaluation.catalogue import Catalogue
+from widebench.evaluation.finalists import FS_FINALIST
+from widebench.methods import Setup
+from widebench.numerics.arrays import Floats, Indices, Mask
+from widebench.runner.grid import GridUnit, fold_in_hand
+from widebench.runner.unit import Json, Record
+
+
+def keeping(width: str) -> str:
+    return f"{FS_FINALIST.reducer}@{width}"
+
+
+@dataclass(frozen=True)
+class RankingUnit(GridUnit):
+    """Also keeps SVM-RFE's ranking."""
+
+    def compute(self, task: Task) -> Json:
+        result = super().compute(task)
+        _, fitted = fold_in_hand(task, self.protocol, self.repeat, self.fold)
+        ranked = (each.estimator for each in fitted if each.step.name == FS_FINALIST.reducer)
+        return result | {"ranking": getattr(next(ranked, None), "ranking_", None)}
+
+
+def sharing_one_ranking(units: Iterable[GridUnit]) -> list[GridUnit]:
+    """The same units, with the FS finalist's port split into a ranking and a cut, like its other widths."""
+    catalogue = Catalogue()
+
+    def split(unit: GridUnit) -> GridUnit:
+        cut = FS_FINALIST._replace(reducer=keeping(str(unit.protocol.width or "n")))
+        return RankingUnit(**vars(replace(unit, pipeline=catalogue.pipeline(cut))))
+
+    return [
+        split(unit) if (unit.configuration, unit.engine) == (FS_FINALIST, "native") else unit
+        for unit in units
+    ]
+
+
+class _KnownRanking(BaseEstimator):
+    def __init__(self, ranking: Indices, kept: int) -> None:
+        self.ranking, self.kept = ranking, kept
+
+    def fit(self, X: Floats, y: Indices) -> Self:
+        self.ranking_ = self.ranking
+        return self
+
+    def get_support(self) -> Mask:
+        return self.ranking <= self.kept
+
+    def transform(self, X: Floats) -> Floats:
+        return X.compress(self.get_support(), axis=1)
+
+
+def known_ranking(ranking: Indices, setup: Setup) -> _KnownRanking:
+    return _KnownRanking(ranking, setup.kept)
+
+
+def with_known_rankings(
+    units: Iterable[GridUnit], ranked: Sequence[Record], make: Callable[[Indices, Setup], Any] = known_ranking
+) -> list[GridUnit]:
+    """The units, with ``make`` in place of SVM-RFE on each fold that is among the ``ranked``."""
+    known = {
+        (spec["task"], spec["seed"], spec["repeat"], spec["fold"]): partial(make, np.array(result["ranking"]))
+        for spec, result in ranked
+        if result.get("ranking")
+    }
+
+    def spared(unit: GridUnit) -> GridUnit:
+        if (made := known.get((unit.task, unit.protocol.seed, unit.repeat, unit.fold))) is None:
+            return unit
+        steps = (
+            replace(step, make=made) if step.name == FS_FINALIST.reducer else step for step in unit.pipeline
+        )
+        return replace(unit, pipeline=tuple(steps))
+
+    return list(map(spared, units))
