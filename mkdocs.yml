@@ -58,6 +58,7 @@ nav:
       - docs/pairs.md
       - docs/installing-r.md
       - docs/new-release.md
+      - widebench-parity/README.md
   - Your table:
       - docs/compare.md
       - docs/compare-cohorts.md
