@@ -5,7 +5,6 @@
 """
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -86,13 +85,8 @@ def _test(gaps: pd.Series) -> Comparison | None:
         return None
     means = gaps.groupby(level=0).mean()
     if len(means) > 1:
-        return _over_tasks(tuple(sorted(means)))
+        return over_tasks(sorted(means), np.zeros(len(means)), ("port", "R"))
     return within_task(gaps, np.zeros(len(gaps)), ("port", "R"), len(gaps) / 2)
-
-
-@lru_cache(maxsize=64)  # most methods have no gap at all
-def _over_tasks(gaps: tuple[float, ...]) -> Comparison:
-    return over_tasks(gaps, np.zeros(len(gaps)), ("port", "R"))
 
 
 def with_scores(check: Check, table: pd.DataFrame) -> Check:

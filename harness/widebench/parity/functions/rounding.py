@@ -18,7 +18,6 @@ from widebench.parity.comparator.elements import aligned, errors_of, is_by_colum
 from widebench.parity.comparator.gaps import MISSING, VALUES, gap_of, missing_unlike
 from widebench.parity.comparator.measures import column_sizes
 from widebench.parity.comparator.pairs import Compared, Pair
-from widebench.parity.functions.disturbance import disturbed as disturbed
 from widebench.parity.functions.disturbance import forms, spreads
 from widebench.parity.rules import TOLERANCE
 from widebench.r.answers import Answer
