@@ -1,6 +1,7 @@
 """A wrong port never passes, and rounding never fails a right one."""
 
 import datetime
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from scipy import special, stats
 
 from widebench.parity import check_function, find_counterexample
+from widebench.parity.comparator.measures import relabelled_as
 
 pytestmark = pytest.mark.r
 
@@ -163,3 +165,10 @@ def test_numbers_as_names_count_unless_they_number_the_rows():
 
 def test_a_note_on_tuples():
     assert "A tuple reaches R as a list" in check_function(np.quantile, "quantile", Z, (0.1, 0.9)).note
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_labels_are_matched_so_that_most_agree(seed):
+    ours, theirs = np.random.default_rng(seed).integers(0, [[4], [3]], (2, 15))
+    best = max(np.sum(np.array(names)[ours] == theirs) for names in permutations(range(4)))
+    assert np.sum(relabelled_as(ours, theirs) == theirs) == best

@@ -1,9 +1,9 @@
 """The comparator on bare matrices: take out what a rule leaves arbitrary, and measure the rest."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from widebench.parity.rules import Rule
@@ -37,14 +37,16 @@ def _rotated_onto(ours: Matrix, theirs: Matrix) -> Matrix:
 
 
 def relabelled_as(ours: Matrix, theirs: Matrix) -> Matrix:
-    """A vector of labels in R's names, matched one to one, largest overlap first. The unmatched are None."""
-    renamed: dict[Any, Any] = {}
-    taken = set()
-    for (our, their), _ in Counter(zip(ours.tolist(), theirs.tolist(), strict=True)).most_common():
-        if our not in renamed and their not in taken:
-            renamed[our] = their
-            taken.add(their)
-    return np.fromiter(map(renamed.get, ours.tolist()), object)
+    """A vector of labels in R's names, matched one to one so that most agree. The unmatched are None."""
+    from scipy import sparse
+
+    (rows, own), (columns, names) = (pd.factorize(each, use_na_sentinel=False) for each in (ours, theirs))
+    overlap = sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(own), len(names)))
+    overlap.data += 1
+    # A spare column for each label lets it stay unmatched, at the weight of no overlap.
+    graph = sparse.hstack([overlap, sparse.identity(len(own))], format="csr")
+    _, partners = sparse.csgraph.min_weight_full_bipartite_matching(graph, maximize=True)
+    return np.array([*names.tolist(), *[None] * len(own)], object)[partners[rows]]
 
 
 def column_sizes(theirs: Matrix) -> Matrix:
