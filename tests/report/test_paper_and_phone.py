@@ -44,16 +44,21 @@ def page(request, browser, report):
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
-@pytest.mark.parametrize("may_turn", [True, False])
-def test_a4_has_every_cell_and_the_header_on_every_page(page, may_turn):
-    paper = A4_INCHES | {"preferCSSPageSize": may_turn}
-    pdf = base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", paper)["data"])
-    text = subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True).stdout.decode()
+def test_a4_has_every_cell_under_its_header_at_7_points_or_more(page):
+    pdf = base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", A4_INCHES)["data"])
+
+    def read(mode):
+        return subprocess.run(["pdftotext", mode, "-", "-"], input=pdf, capture_output=True).stdout.decode()
+
+    text = read("-layout")
     words = set(re.findall(r"\w+", text))
     assert {"Alpha", "Omega", "Rightmost", "Tucked", *map(str, NUMBERS.to_numpy().ravel())} <= words
-    with_rows = [sheet for sheet in text.split("\f") if re.search(r"\b100\d{3}\b", sheet)]
-    assert len(with_rows) > 1
-    assert all(header in sheet for sheet in with_rows for header in NUMBERS)
+    assert text.count("\f") > 2
+    for sheet in text.split("\f"):
+        assert all(f"Heading{column}" in sheet for column in re.findall(r"\b1(\d\d)\d{3}\b", sheet))
+    # A digit is at most 0.65 times as wide as its size of type.
+    edges = re.findall(r'xMin="(\S+)" \S+ xMax="(\S+)" \S+>1\d{5}<', read("-bbox"))
+    assert min(float(right) - float(left) for left, right in edges) / 6 >= 0.65 * 7
     assert page.execute_script("return document.querySelectorAll('details[open], .paper').length") == 0
 
 
@@ -64,3 +69,23 @@ def test_sentences_and_charts_are_whole_on_the_screen(page):
     page.find_element("css selector", ".chart img").click()
     assert page.execute_script(hidden, ".chart") > 0
     assert page.execute_script(hidden, "html") == 0
+
+
+SHOWN = """return [...document.querySelectorAll('#table-numbers table')].map(table => ({
+  right: table.getBoundingClientRect().right,
+  rows: [...table.rows].map(row => [...row.cells].map(cell => cell.textContent))}))"""
+
+
+def test_a_phone_shows_every_number_whole_beside_the_first_column(page):
+    page.find_element("css selector", "#table-numbers summary").click()
+    page.execute_async_script("setTimeout(arguments[0], 0)")
+    parts, width = page.execute_script(SHOWN), page.execute_script("return innerWidth")
+    frames = [pd.DataFrame(part["rows"][1:], columns=part["rows"][0]).astype(int) for part in parts]
+    assert pd.concat([frame.set_index("Heading00") for frame in frames], axis=1).reset_index().equals(NUMBERS)
+    assert len(parts) == 1 if width > 640 else all(part["right"] <= width for part in parts)
+
+
+def test_only_a_long_table_is_in_a_box_that_scrolls(page):
+    assert page.execute_script(
+        "return [...document.querySelectorAll('.tall')].map(e => e.closest('figure').id)"
+    ) == ["table-numbers"]

@@ -72,8 +72,12 @@ class Table:
         return self.frame if self.saved is None else self.saved
 
     @property
+    def is_long(self) -> bool:
+        return len(self.frame) > MAX_ROWS_UNFOLDED
+
+    @property
     def is_folded(self) -> bool:
-        return self.folded or len(self.frame) > MAX_ROWS_UNFOLDED
+        return self.folded or self.is_long
 
     @cached_property
     def worded(self) -> pd.DataFrame:
