@@ -98,7 +98,7 @@ examples: $(ENV)
 
 pairs: $(ENV)
 	rm -rf examples/r_recordings
-	$(BIN)/pytest examples --r-mode record --pairs=docs/pairs.md
+	$(BIN)/pytest examples --r-mode record --pairs=results/pairs.md
 
 paper-setup: $(ENV)
 	$(BIN)/python benchmarks/paper_setup.py

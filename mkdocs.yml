@@ -67,6 +67,7 @@ nav:
   - Background:
       - docs/reducers.md
       - docs/learners.md
+      - results/README.md
       - docs/performance.md
       - docs/stores.md
       - docs/upgrading.md

@@ -1,4 +1,4 @@
-"""Rewrite each table in the docs that follows a ``<!-- results/....csv -->`` line from that file.
+"""Rewrite each table in results/README.md from the file that the ``<!-- results/....csv -->`` above it names.
 
 A line that ends as ``.csv: place, mcc where classifier == "knn" -->`` shows only those columns and rows.
 """
@@ -13,6 +13,7 @@ from widebench.report.tables import markdown
 from widebench.report.words import in_words
 
 ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "results/README.md"
 MARKED_TABLE = re.compile(
     r"^(<!-- (results/\S+\.csv)(?:: (.+?)(?: where (.+))?)? -->\n)(?:\|.*\n)*", re.MULTILINE
 )
@@ -26,6 +27,9 @@ def table(marked: re.Match[str]) -> str:
     return line + markdown(in_words(frame[columns.split(", ")] if columns else frame, headers))
 
 
+def filled(text: str) -> str:
+    return MARKED_TABLE.sub(table, text)
+
+
 if __name__ == "__main__":
-    for page in (ROOT / "docs").glob("*.md"):
-        page.write_text(MARKED_TABLE.sub(table, page.read_text(encoding="utf-8")), encoding="utf-8")
+    PAGE.write_text(filled(PAGE.read_text(encoding="utf-8")), encoding="utf-8")

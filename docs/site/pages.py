@@ -13,7 +13,10 @@ from widebench import errors
 from widebench.cli.app import app
 
 ROOT = Path(__file__).parents[2]
-MODULES = ("", ".parity", ".reduction", ".selection", ".resampling", ".classification", ".r", ".data.readers")
+MODULES = (
+    *("", ".parity", ".reduction", ".selection", ".selection.swarm", ".resampling", ".classification"),
+    *(".r", ".data.readers"),
+)
 LINK = re.compile(r'(\]\(|<img src=")(?![a-z]+:|#)([^)#"]+)')
 LISTING = "files.md"
 _LEFT_OUT = (".sqlite", ".pyc")
@@ -23,7 +26,7 @@ def command_page(name, command):
     def row(parameter):
         is_option = parameter.param_type_name == "option"
         spelt = (
-            " ".join([parameter.opts[0], *[parameter.metavar or ""] * (not parameter.is_flag)]).strip()
+            f"{' / '.join([parameter.opts[0], *parameter.secondary_opts])} {parameter.metavar or ''}".strip()
             if is_option
             else parameter.metavar or parameter.name.upper()
         )

@@ -1,4 +1,19 @@
-"""The format of a file of recordings: JSON, with a line for each answer, and its long vectors compressed."""
+"""The format of a file of recordings: JSON, with a line for each answer, and its long vectors compressed.
+
+    {"format": "widebench R answers", "version": 2, "functions": [
+     {"source": ["stats::sd"], "seed": 0, "versions": {"R": "4.5.3"}, "installation": "default", "answers": [
+      {"arguments":"0c31bc8bbf0893e7f07b547b","value":{"double":[1.5275252316519468]}}]}]}
+
+- ``source``: the lines of the R source. ``versions``: of R, and of the packages that the source names.
+- ``arguments``: the start of a SHA-256 hash. The arguments themselves are not stored.
+- ``value``: the R type with its elements, by column, and each attribute as a value. NA is null; NaN,
+  infinities and complex numbers are text. ``error`` and ``warnings`` are what R said.
+- ``shelf``: the file's vectors of more than 64 elements, as bytes, compressed together with xz, in base64. A
+  value gives their place as ``{"at": [start, length]}``.
+- ``stopped``: true if the test ended early.
+
+Where a result has very small elements, a further answer holds how far rounding moves each in R.
+"""
 
 import hashlib
 import json

@@ -12,6 +12,17 @@ class Optimiser(ABC):
     """A way to move a population. A subclass supplies ``step``, which may score a point for each agent.
 
     Its constructor's numeric arguments are its options, and each has a default.
+    A search that visits more than agents × (iterations + 1) points is refused, so that all have one budget.
+
+    ``step(search, iteration, n_iterations)`` can use:
+
+    - ``self.positions``, ``self.fitness``: the first population, of shape (agents, features), and its
+      fitness. Override ``begin(positions, fitness)`` to set up more.
+    - ``search.visit(points)``: clips the rows of a float array to [−100, 100] and gives their fitness. An
+      empty subset has −∞.
+    - ``search.best``, ``search.best_fitness``: the best point visited so far, which is the result in the end.
+    - ``search.scatter(count)``: fresh agents.
+    - ``search.rng``: a seeded NumPy generator. On the command line, NumPy's global one is seeded too.
     """
 
     def run(self, search: Search, n_agents: int, n_iterations: int) -> Fitness:
