@@ -66,3 +66,9 @@ def test_a_table_with_spaces_is_measured_like_any_other(monkeypatch):
     limits.check_stream("narrow", io.BytesIO(b"1      2\n" * 400), is_text=True)
     with pytest.raises(InputError, match="The limits are"):
         limits.check_stream("wide", io.BytesIO(b"1 2 3 4 5\n" * 400), is_text=True)
+
+
+def test_a_round_id_as_r_writes_it_joins_the_same_number():
+    table = pd.DataFrame(X, index=["1e+05", "2.5e+07", *map(str, range(100_001, 100_007))]).add_prefix("g")
+    sheet = pd.DataFrame({"id": [100_000, 25_000_000, *range(100_001, 100_007)], "status": STATUS})
+    assert list(read_table(table, labels=sheet[::-1], target="status").labels) == STATUS

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 _WHOLE_WITH_POINT = re.compile(r"-?\d+\.0+")
+_ROUND_AS_R_WRITES_IT = re.compile(r"\d(\.\d+)?e\+(0[5-9]|1[0-4])")
 _NO_VALUE = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
 
 
@@ -24,6 +25,8 @@ def key(text: str) -> str:
     """What is left of a name when letter case, spaces and full-width forms are ignored."""
     if text.isascii() and text.isalnum():  # most names, and there may be millions
         return text.lower()
+    if _ROUND_AS_R_WRITES_IT.fullmatch(text):  # the id 100000 becomes 1e+05
+        return tidy(str(float(text)))
     return unicodedata.normalize("NFKC", tidy(text)).casefold().replace(" ", "")
 
 

@@ -43,12 +43,15 @@ def read_r_data(source: str, stream: IO[bytes], wanted: Wanted) -> Sheet:
         return annotated_sheet(source, pd.DataFrame({"label": value.vector()}, value["names"].strings()))
     parts = list(_parts(source, [("", value)], wanted))
     if not parts:
-        held = [value, *(each for _, each in value.items())]
+        held = [value] if value.attribute("class") else [each for _, each in value.items()]
         classes = [name for each in held for name in (each.attribute("class").strings() or [])[:1]]
+        plain = (
+            "as.matrix" if any(name.endswith(("Matrix", "Array")) for name in classes) else "as.data.frame"
+        )
         raise InputError(
-            f"{source} holds no matrix, data frame, ExpressionSet or SummarizedExperiment"
+            f"{source} holds no matrix, data frame or other table that can be read"
             f"{f', but an object of the class {some(classes)}' * bool(classes)}. In R, save the table alone: "
-            'saveRDS(as.data.frame(table), "table.rds").'
+            f'saveRDS({plain}(table), "table.rds").'
         )
     return read_part(source, "object", parts, wanted)
 
