@@ -141,6 +141,7 @@ def test_a_long_table_is_refused_with_advice_that_gives_the_wide_one(tmp_path):
     wide = (genes().iloc[:, :9] / 7).rename_axis("sample")
     long = wide.assign(y=Y).reset_index().melt(["sample", "y"], var_name="assay", value_name="level")
     long = long.drop(index=60).assign(limit=lambda rows: rows["assay"].str[1:].astype(int) / 10)
+    long.loc[100, "y"] = long.loc[100, "y"].upper()
     long.to_csv(tmp_path / "long.csv", index=False)
     with pytest.raises(InputError, match="--long sample,assay,level "):
         read_table(tmp_path / "long.csv", target="y")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from widebench.data.readers.limits import check_shape
-from widebench.data.readers.names import counted, some
+from widebench.data.readers.names import counted, one_spelling, some
 from widebench.data.readers.numbers import Kind
 from widebench.data.readers.sheet import Sheet
 from widebench.errors import InputError
@@ -40,7 +40,9 @@ def widened(sheet: Sheet, long: Sequence[str]) -> Sheet:
     first = np.unique(rows, return_index=True)[1]
     others = [j for j in range(len(sheet.names)) if j not in (of_sample, of_feature, of_value)]
     cells = {j: np.array(sheet.column(j), object) for j in others}
-    of_samples = [j for j in others if (cells[j] == cells[j][first][rows]).all()]
+    wordy = sheet.wordy()
+    spelt = {j: one_spelling(sheet.column(j), "value", []) if wordy[j] else cells[j] for j in others}
+    of_samples = [j for j in others if (spelt[j] == spelt[j][first][rows]).all()]
     notes = [*sheet.notes, f"Read {counted(len(sheet), 'row')} as one value each of {long[2]!r}."]
     if varying := [sheet.names[j] for j in others if j not in of_samples]:
         notes.append(f"Left out columns that vary within a sample: {some(varying)}.")
@@ -67,7 +69,7 @@ def refuse_if_long(sheet: Sheet, labels: Sequence[str]) -> None:
     numbers = [j for j in np.flatnonzero(~sheet.wordy()) if sheet.names[j]]
     codes = {j: pd.factorize(np.array(sheet.column(j), object))[0] for j in range(len(sheet.names))}
     sizes = {j: int(each.max()) + 1 for j, each in codes.items() if 2 * (each.max() + 1) <= len(sheet)}
-    classes = pd.factorize(np.array(labels, object))[0]
+    classes = pd.factorize(one_spelling(labels, "class", []))[0]
 
     def pairs(first: np.ndarray, second: np.ndarray) -> int:
         return len(np.unique(first * (second.max() + 1) + second))
