@@ -1,6 +1,7 @@
 """The report of every command: one self-contained HTML file, with its tables and figures beside it."""
 
 import base64
+import hashlib
 import io
 import warnings
 from collections.abc import Mapping, Sequence
@@ -170,6 +171,14 @@ def _setting_text(value: Any) -> str:
     return "default" if value is None else str(value)
 
 
+def templates_digest() -> str:
+    """Every report states it, so that one from older templates can be told."""
+    files = sorted(Path(__file__).with_name("templates").glob("[!.]*"))
+    return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in files).encode()).hexdigest()[
+        :12
+    ]
+
+
 def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     """Write ``report.html`` and its files. ``run_info`` is the content of ``run.json``."""
     if out.name != STAGING:  # outside a run, whose files are swapped in together when it ends
@@ -197,6 +206,7 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     templates.filters.update(words=_words, cell=cell_text, numeric=is_numeric, setting=_setting_text)
     html = templates.get_template("page.html").render(
         page=page,
+        templates=templates_digest(),
         images=images,
         has_pdf="pdf" in kinds,
         run=run_info,
