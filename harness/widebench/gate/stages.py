@@ -11,7 +11,7 @@ from widebench.evaluation.stages import METHOD_FAILURES, Fold, Stages, kept_r_wa
 from widebench.gate.agreement import Agreement, difference
 from widebench.gate.outputs import Output, observe
 from widebench.gate.subjects import SUBJECTS
-from widebench.methods import NONE
+from widebench.methods import NONE, is_serial_in_r
 from widebench.parity.rules import Rule
 from widebench.runner.unit import SERIAL, Json
 
@@ -64,7 +64,7 @@ class TraceUnit:
 
     @property
     def batch(self) -> Hashable:
-        return SERIAL if self.configuration.reducer == "autoencoder" else None
+        return SERIAL if is_serial_in_r(self.configuration.reducer) else None
 
     def spec(self) -> Json:
         return asdict(self) | {"protocol": self.protocol.of_one_fold()}

@@ -27,7 +27,7 @@ from widebench.gate.outputs import (
 )
 from widebench.gate.subjects import estimator_of
 from widebench.gate.trials import Prepared, Trial, prepare
-from widebench.methods import METHODS, ported
+from widebench.methods import METHODS, is_serial_in_r, ported
 from widebench.numerics.arrays import Indices
 from widebench.reduction import clear_memo
 from widebench.runner.unit import SERIAL, Json
@@ -106,7 +106,7 @@ class TrialUnit:
     @property
     def batch(self) -> Hashable:
         if self.engine == "r":
-            return SERIAL if self.trial.method == "autoencoder" else None
+            return SERIAL if is_serial_in_r(self.trial.method) else None
         return self.trial.number
 
     def spec(self) -> Json:

@@ -15,6 +15,7 @@ from widebench.errors import InputError, StepError
 from widebench.numerics.arrays import Floats, Indices
 from widebench.r.answers import versions_for
 from widebench.r.function import RFunction
+from widebench.r.on_fold import class_codes
 from widebench.r.session import call, evaluate
 from widebench.r.worker import RCrash, RError, RTimeout
 
@@ -149,9 +150,8 @@ def _checked(given: Any, n_rows: int, n_classes: int) -> dict[str, Any]:
         answer = {name: np.asarray(part, float) for name, part in parts.items()}
     except (TypeError, ValueError):
         raise StepError(_CLASSIFIER_GIVES) from None
-    classes = answer.pop("classes").ravel()
-    if not np.array_equal(classes, classes.round()):
-        raise StepError(_CLASSIFIER_GIVES)
+    with _blaming_the_step():
+        classes = class_codes(answer.pop("classes"))
     for name, values in answer.items():
         if n_classes == 2 and values.size == n_rows:
             second = values.ravel()
@@ -167,4 +167,4 @@ def _checked(given: Any, n_rows: int, n_classes: int) -> dict[str, Any]:
             raise StepError(
                 "Its probabilities must be 0 or more, and add up to 1 in each row. Else call them scores."
             )
-    return {"classes": classes.astype(np.intp), **answer}
+    return {"classes": classes, **answer}

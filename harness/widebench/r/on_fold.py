@@ -36,7 +36,7 @@ class _OnFold(BaseEstimator):
         return value[first], value[second]
 
 
-def _codes(labels: Any) -> Indices:
+def class_codes(labels: Any) -> Indices:
     with suppress(TypeError, ValueError):
         codes = np.asarray(labels, float).ravel()
         if np.array_equal(codes, codes.round()):
@@ -47,7 +47,7 @@ def _codes(labels: Any) -> Indices:
 class _Resampler(_OnFold):
     def fit_resample(self, X: Floats, y: Indices) -> tuple[Floats, Indices]:
         rows, labels = self._pair("X", "y")
-        return rows, _codes(labels)
+        return rows, class_codes(labels)
 
 
 class _Classifier(ClassifierMixin, _OnFold):
@@ -55,7 +55,7 @@ class _Classifier(ClassifierMixin, _OnFold):
         return self
 
     def predict(self, X: Floats) -> Indices:
-        return _codes(self._call())
+        return class_codes(self._call())
 
 
 class _Transformer(_OnFold):
