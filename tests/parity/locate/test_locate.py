@@ -129,3 +129,14 @@ def test_time_is_bounded():
         return total
 
     assert "more than 1 seconds" in str(locate_difference(slow, "function(x) sum(x)", x, seconds=1))
+
+
+@pytest.mark.parametrize("arguments", [("X",), ("X", 2)])
+def test_a_port_that_stops_is_not_said_to_have_r_s_numbers(arguments):
+    def port(model, n=None):
+        return {"E": 1}[model]
+
+    found = locate_difference(port, "function(model, n = 2) { k <- n; k }", *arguments)
+    assert "port stopped" in str(found)
+    assert "every number" not in str(found)
+    assert "compiled" not in str(found)

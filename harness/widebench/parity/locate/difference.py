@@ -31,6 +31,11 @@ SECONDS = 60.0
 NUMBERS_KEPT = 4_000_000
 _TOLERANCE = 1e-8
 _UNSEEN_SHOWN = 4
+_STOPPED = "the port stopped with an error before any of its numbers differed"
+_NONE_LACKING = (
+    "the port has every number that leads to R's result. Look at what it returns, in what order and under "
+    "what names"
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +118,7 @@ def located(
         r = in_r.trace()
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             port = in_port()
-            if reason := _obstacle(r, port):
+            if reason := _obstacle(r, port, check):
                 return _cannot_tell(reason, check)
             tolerance = float(tolerance) if isinstance(tolerance, Real) and tolerance else _TOLERANCE
             sides, swap = matched(r, port, tolerance, _clock(seconds)), None
@@ -130,11 +135,7 @@ def located(
     if is_cut and not (parting and parting.in_port):
         return _cannot_tell("the values are too large to keep. Give a smaller input", check)
     if parting is None:
-        return _cannot_tell(
-            "the port has every number that leads to R's result. Look at what it returns, in what order and "
-            "under what names",
-            check,
-        )
+        return _cannot_tell(_STOPPED if isinstance(check.port_output, Exception) else _NONE_LACKING, check)
     return _location(parting, check, is_cut)
 
 
@@ -145,9 +146,11 @@ def _clock(seconds: float) -> Iterator[None]:
     raise OutOfTime
 
 
-def _obstacle(r: Trace, port: Trace) -> str:
+def _obstacle(r: Trace, port: Trace, check: Check) -> str:
     if not r.events:
         return "R's function has no R statements to follow: it is compiled, or an S4 method"
+    if not port.events and isinstance(check.port_output, Exception):
+        return _STOPPED
     if not port.events:
         return "the port has no Python lines to follow: it is compiled, or holds no numbers"
     return ""
