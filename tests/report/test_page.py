@@ -57,3 +57,11 @@ def test_warnings_stand_under_the_headline_and_figures_come_as_pdf(tmp_path):
     assert ('href="aside.csv"' in html, "unseen" in html, "<table>" in html) == (True, False, False)
     assert "unseen" in (tmp_path / "aside.csv").read_text()
     assert (tmp_path / "figures/c.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_file_that_the_text_names_is_a_link_if_it_is_there(tmp_path):
+    blocks = [Table("t", pd.DataFrame({"a": [1]}), "A table.")]
+    page = Page("", ["See t.csv, not <b>u.csv</b> or in/t.csv."], [Section("S", blocks)])
+    write_page(page, tmp_path, {"command": "c", "settings": {}, "versions": {}})
+    said = '<p>See <a href="t.csv">t.csv</a>, not &lt;b&gt;u.csv&lt;/b&gt; or in/t.csv.</p>'
+    assert said in (tmp_path / "report.html").read_text()

@@ -90,7 +90,7 @@ def _not_found(summary: Json, expected: str) -> list[str]:
         ]
     return [
         f"Too few samples to tell whether anything beats chance{doubt}: the corrected MCC is {expected}.",
-        f"{luck} They cannot rule out a useful signal either, so this is no evidence against one.",
+        f"{luck} The samples cannot rule out a useful signal either, so this is no evidence against one.",
     ]
 
 

@@ -3,10 +3,11 @@
 import base64
 import hashlib
 import io
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ __all__ = ["Chart", "Notice", "Page", "Section", "Table", "Text", "write_csv", "
 
 MAX_ROWS_SHOWN = 700
 MAX_ROWS_UNFOLDED = 30
+_FILE_NAME = re.compile(r"(?<![\w/.-])\w{1,40}\.(csv|json|md|txt|xml|zip)\b", re.ASCII)
 # A fixed salt and no metadata, so that the same run gives the same bytes. Text stays text: the browser's
 # fonts draw it in SVG, and journals refuse the Type 3 fonts that Matplotlib would put in a PDF.
 _STYLE: dict[Any, Any] = {"svg.hashsalt": "widebench", "svg.fonttype": "none", "pdf.fonttype": 42}
@@ -171,6 +173,15 @@ def _setting_text(value: Any) -> str:
     return "default" if value is None else str(value)
 
 
+def _with_links(html: str, folder: Path) -> str:
+    """Each name of a file beside the report becomes a link to it."""
+
+    def link(found: re.Match[str]) -> str:
+        return f'<a href="{found[0]}">{found[0]}</a>' if (folder / found[0]).is_file() else found[0]
+
+    return _FILE_NAME.sub(link, html)
+
+
 def templates_digest() -> str:
     """Every report states it, so that one from older templates can be told."""
     files = sorted(Path(__file__).with_name("templates").glob("[!.]*"))
@@ -204,6 +215,7 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
         lstrip_blocks=True,
     )
     templates.filters.update(words=_words, cell=cell_text, numeric=is_numeric, setting=_setting_text)
+    templates.filters["with_links"] = partial(_with_links, folder=out)
     html = templates.get_template("page.html").render(
         page=page,
         templates=templates_digest(),

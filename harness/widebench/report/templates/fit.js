@@ -8,8 +8,8 @@ for (const chart of document.querySelectorAll(".chart")) {
   chart.addEventListener("click", () => chart.classList.toggle("enlarged"));
 }
 
-// On paper and on a phone, a table that is too wide comes in parts, and each repeats the columns that name
-// the rows. Scrolling would cut a number in two, and shrinking would make it unreadable.
+// A table that is too wide comes in parts, and each repeats the columns that name the rows. Scrolling would
+// cut a number in two, and shrinking would make it unreadable. Only a long one on a wide screen stays whole.
 const PAPER = 680; // pixels within the margins, on A4 and on Letter
 const phone = matchMedia("screen and (max-width: 40rem)");
 const root = document.documentElement;
@@ -43,8 +43,8 @@ function fit(box) {
   const whole = wholes.get(box);
   if (box.firstChild !== whole) box.replaceChildren(whole);
   const onPaper = root.classList.contains("paper");
-  const onPhone = phone.matches && !box.classList.contains("prose") && !box.closest("details:not([open])");
-  if (!onPaper && !onPhone) return;
+  const staysWhole = box.classList.contains(phone.matches ? "prose" : "tall");
+  if (!onPaper && (staysWhole || box.closest("details:not([open])"))) return;
   const parts = columnsOfParts(whole, onPaper ? PAPER : box.closest("figure").clientWidth - 4);
   if (parts.length > 1) box.replaceChildren(...parts.map((columns) => part(whole, columns)));
 }
