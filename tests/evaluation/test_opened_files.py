@@ -14,7 +14,7 @@ from widebench.runner.grid import grid_units
 from widebench.runner.run import Execution, open_run
 
 METHOD = """
-import importlib, runpy
+import contextlib, importlib, runpy
 from pathlib import Path
 from sklearn.base import BaseEstimator, TransformerMixin
 {top}
@@ -35,6 +35,11 @@ IN_PYTHON = {
     "namespace package": ("kit/helper.py", "import kit.helper", "start = kit.helper.start"),
     "runpy": ("helper.py", "", "start = runpy.run_path('helper.py')['start']"),
     "data": ("kit/settings.txt", "", "start = int(Path('kit/settings.txt').read_text()[-2:])"),
+    "in another folder": (
+        "kit/settings.txt",
+        "",
+        "with contextlib.chdir('kit'): start = int(Path('settings.txt').read_text()[-2:])",
+    ),
     "cached data": (
         "kit/settings.txt",
         "kept = []",
@@ -43,6 +48,7 @@ IN_PYTHON = {
 }
 IN_R = {
     "a made-up path": ('source(file.path("kit", "helper.R"))', ""),
+    "in another folder": ('setwd("kit"); source("helper.R")', ""),
     "sys.source": ('sys.source("kit/helper.R", environment())', ""),
     "inside": ("", 'eval(parse(text = readLines("kit/helper.R", warn = FALSE)))'),
 }

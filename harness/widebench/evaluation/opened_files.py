@@ -68,18 +68,17 @@ def _portable(path: str) -> str:
 
 
 def _note(path: str, is_written: bool = False) -> None:
-    """Tell the watchers of a file that is being opened."""
+    """Tell the watchers of a file that is being opened, by its whole path: a step may change folder."""
     if _listeners and not path.endswith(_COMPILED) and not path.startswith(_OF_THE_SYSTEM):
-        name = _portable(path)
-        digest = None if is_written else _digest(name)
+        digest = None if is_written else _digest(path)
         for seen in _listeners:
-            seen[name] = seen.get(name, digest) and digest
+            seen[path] = seen.get(path, digest) and digest
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open" and _listeners and not isinstance(arguments[0], int):
-        path, flags = os.fsdecode(arguments[0]), arguments[2]
-        if is_own_file(os.path.abspath(path), suffix=""):  # noqa: PTH100
+        path, flags = os.path.abspath(os.fsdecode(arguments[0])), arguments[2]  # noqa: PTH100
+        if is_own_file(path, suffix=""):
             _note(path, bool(flags & os.O_WRONLY or flags & os.O_TRUNC or flags & os.O_EXCL))
 
 
@@ -132,7 +131,7 @@ def watching(files: Files) -> Iterator[None]:
         _listeners.pop()
         sys.dont_write_bytecode = usual
         _note_modules(are_ours=True)
-        files |= {path: digest for path, digest in seen.items() if digest}
+        files |= {_portable(path): digest for path, digest in seen.items() if digest}
         files |= {_portable(module.path): module.digest for module in _modules.values()}
 
 

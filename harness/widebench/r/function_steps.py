@@ -1,6 +1,5 @@
 """A user's R function as an estimator that can be a step of a pipeline. `RFunction` has the contract."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +32,7 @@ _TAKES_A_FOLD = """function(source) {
 def files_opened_in_r() -> list[str]:
     """What users' code has read since this was last asked. Nothing, if R has died."""
     try:
-        return [os.path.expanduser(path) for path in call("opened_files") or ()]  # noqa: PTH111
+        return list(call("opened_files") or ())
     except RError:
         return []
 

@@ -115,7 +115,11 @@ session_state <- local(envir = new.env(parent = baseenv()), {
   for (opener in c("file", "gzfile", "bzfile", "xzfile")) replace_in_base(opener, function(original) {
     function(description = "", open = "", ...) {
       is_read <- is.character(description) && is.character(open) && !any(grepl("^[wa]", open))
-      if (!is.null(usual) && loading == 0 && is_read) opened <<- unique(c(opened, description[nzchar(description)]))
+      if (!is.null(usual) && loading == 0 && is_read) {
+        paths <- path.expand(description[nzchar(description)])
+        # Whole, as the code may have changed its folder: source(chdir = TRUE) does.
+        opened <<- unique(c(opened, ifelse(startsWith(paths, "/"), paths, file.path(getwd(), paths))))
+      }
       original(description, open, ...)
     }
   })
