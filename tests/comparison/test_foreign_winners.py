@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import get_data_home
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -69,7 +70,7 @@ def test_scikit_learn_s_and_widebench_s_estimators_need_no_trust():
 def test_a_search_is_saved():
     search = GridSearchCV(GaussianSVM(), {"gamma": [0.01, 0.1]}, cv=2, scoring="matthews_corrcoef")
     widebench.compare(samples(0), out="out", **ONE | {"classifiers": search})
-    assert_predicts(widebench.load_pipeline("out", trust=trusted_as_asked()))
+    assert_predicts(widebench.load_pipeline("out"))
 
 
 def test_a_user_s_class_must_be_named_at_loading(cli):
@@ -131,8 +132,16 @@ def test_stock_estimators_need_no_trust_and_other_names_do():
         HistGradientBoostingClassifier(max_iter=2),
         make_pipeline(SelectKBest(k=2), KNeighborsClassifier()),
         CalibratedClassifierCV(cv=2),
+        make_pipeline(SimpleImputer(), GridSearchCV(KNeighborsClassifier(), {"p": [1, 2]}, cv=2)),
+        GridSearchCV(KNeighborsClassifier(), {"p": [1]}, scoring="matthews_corrcoef", cv=StratifiedKFold(2)),
     ):
         (loaded,) = foreign_steps.restore([foreign_steps.dump(model.fit(X, y))], ())
         np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
     with pytest.raises(InputError, match=r"--trust \S+:get_data_home"):
         foreign_steps.restore([foreign_steps.dump(SelectKBest(get_data_home))], ())
+
+
+def test_a_classifier_that_shows_predict_only_when_fitted_can_win():
+    stack = StackingClassifier([("near", KNeighborsClassifier(1))], cv=2)
+    widebench.compare(samples(0), out="out", **ONE | {"classifiers": [stack]})
+    assert_predicts(widebench.load_pipeline("out"))

@@ -23,17 +23,13 @@ _OURS = (
     "r.estimators",
     "r.reducers",
 )
+# Modules of scikit-learn whose classes are safe, and those whose functions are too.
+_WITH_SCORES = ("feature_selection", "metrics._classification", "metrics._ranking")
 _PARTS_OF_MODELS = (
-    *(
-        "_loss",
-        "calibration",
-        "ensemble",
-        "feature_selection",
-        "gaussian_process",
-        "linear_model",
-        "metrics._dist_metrics",
-    ),
-    *("neighbors", "neural_network", "svm", "tree", "utils._bunch"),
+    *_WITH_SCORES,
+    *("_loss", "calibration", "cluster", "ensemble", "gaussian_process", "linear_model", "multiclass"),
+    *("metrics._dist_metrics", "metrics._scorer", "model_selection._split", "neighbors", "neural_network"),
+    *("svm", "tree", "utils._bunch", "utils._metadata_requests"),
 )
 
 
@@ -62,7 +58,7 @@ def restore(saved: Sequence[bytes], trust: Trust) -> list[Any]:
     from skops import io
 
     named = list(dict.fromkeys(name for each in saved for name in io.get_untrusted_types(data=each)))
-    known = {*_our_types(), *filter(_is_stock, named)}
+    known = {"numpy.dtype", *_our_types(), *filter(_is_stock, named)}
     trusted = {*known, *map(_type_name, trust.split(",") if isinstance(trust, str) else trust)}
     if unknown := [name for name in named if name not in trusted]:
         needed = ",".join(_reference(name) for name in named if name not in known)
@@ -87,7 +83,7 @@ def _our_types(base: type = BaseEstimator) -> Iterator[str]:
 def _is_stock(type_name: str) -> bool:
     """Whether it is a part of scikit-learn's models. Not all of it is: some functions open files."""
     module, _, name = type_name.rpartition(".")
-    if not f"{module}.".startswith(tuple(f"sklearn.{part}." for part in _PARTS_OF_MODELS)):
+    if not _is_among(module, _PARTS_OF_MODELS):
         return False
     try:
         found = getattr(import_module(module), name)
@@ -95,7 +91,11 @@ def _is_stock(type_name: str) -> bool:
         return False
     # A name that the module has only imported, such as os.system, is not its own.
     is_own = getattr(found, "__module__", None) == module
-    return is_own and (inspect.isclass(found) or module.startswith("sklearn.feature_selection."))
+    return is_own and (inspect.isclass(found) or _is_among(module, _WITH_SCORES))
+
+
+def _is_among(module: str, parts: Sequence[str]) -> bool:
+    return f"{module}.".startswith(tuple(f"sklearn.{part}." for part in parts))
 
 
 def _type_name(given: Any) -> str:

@@ -112,12 +112,14 @@ def _estimator_step(name: str, given: Any, kind: Kind) -> Step:
 
 
 def _check_kind(name: str, estimator: Any, kind: Kind) -> None:
-    if missing := [method for method in _NEEDS[kind] if not callable(getattr(estimator, method, None))]:
+    role = get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
+    # Some classifiers, such as a stack, show their `predict` only once they are fitted.
+    holder = type(estimator) if role == kind else estimator
+    if missing := [method for method in _NEEDS[kind] if not callable(getattr(holder, method, None))]:
         raise InputError(
             f"{name} is no {kind}: it has no method {' or '.join(missing)}. "
             "Give an id, or an estimator with scikit-learn's interface."
         )
-    role = get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
     if kind == "classifier" and role not in (None, "classifier"):
         raise InputError(f"{name} is no classifier: scikit-learn calls it a {role}.")
 
