@@ -52,6 +52,8 @@ def bench_page(
     summaries = [_part_table(measured, name) for name in parts]
     worded = judged.assign(basis=judged["basis"].map(label))
     summaries.append(Table("targets", worded, "The speed targets", headline=len(judged), saved=judged))
+    titled = measured.assign(part=[PARTS[name].title for name in measured["part"]])
+    every_timing = Table("bench", titled, "Every timing", keys=tables.KEYS, saved=measured)
     failed = measured[measured["status"] == "failed"]
     failures = [
         Text(f"{label(row.method)} ({row.engine}) failed: {row.error}") for row in failed.itertuples()
@@ -66,7 +68,7 @@ def bench_page(
                 Section(PARTS[name].title, [*_chart(measured, name), table])
                 for name, table in zip(parts, summaries, strict=False)
             ),
-            Section("Method", [Text(_METHOD), Table("bench", measured, "Every timing", keys=tables.KEYS)]),
+            Section("Method", [Text(_METHOD), every_timing]),
             Section("Failures", failures),
         ],
     )

@@ -59,7 +59,7 @@ HEADERS = METRIC_LABELS | {
     "share_kept": "share of features kept",
     "best_iteration": "last iteration that improved",
 }
-_ENGINES = {"native": "Python", "r": "R", "r-fast": "R, by shortcuts"}
+_ENGINES = {"native": "Python", "r": "R", "r-fast": "R, by shortcuts", "sklearn": "scikit-learn peer"}
 _NO_METHODS = {"outofsample": "Out-of-sample", "random": "random search", "original": "all features"}
 SWARM_PROTOCOLS = {"paper": "the rows searched", "nested": "unseen rows"}
 SWARM_SOURCES = {"published": "published"} | {id: f"here, on {rows}" for id, rows in SWARM_PROTOCOLS.items()}
