@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
+from widebench.data.uci import CATALOGUE
 from widebench.evaluation.metrics import METRIC_LABELS
 from widebench.methods import METHODS, label
 
@@ -69,8 +70,13 @@ def method_name(id: str) -> str:
     return _NO_METHODS.get(id) or label(id)
 
 
-_METHOD_COLUMNS = "method classifier reducer resample_before resample_after optimiser first second"
+def data_set_name(id: str) -> str:
+    return id.replace("_", " ") if id in CATALOGUE else id
+
+
+_METHOD_COLUMNS = "method classifier reducer resample_before resample_after optimiser first second outcome"
 _CELLS: dict[str, Callable[[str], str]] = dict.fromkeys(_METHOD_COLUMNS.split(), method_name) | {
+    "dataset": data_set_name,
     "metric": lambda id: METRIC_LABELS.get(id, id),
     "engine": lambda id: _ENGINES.get(id, id),
     "protocol": lambda id: SWARM_PROTOCOLS.get(id, id),

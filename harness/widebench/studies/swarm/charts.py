@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from widebench.report.charts import GREY, MARKERS, PALETTE, new_figure, plain
-from widebench.report.words import SWARM_SOURCES, method_name
+from widebench.report.words import SWARM_SOURCES, data_set_name, method_name
 from widebench.studies.swarm.design import RANDOM, SWARMS
 
 
@@ -57,7 +57,7 @@ def convergence(searches: pd.DataFrame) -> Figure:
                 steps, history[steps], label=plain(method_name(optimiser)), **style, **styles[optimiser]
             )
         panel.ticklabel_format(axis="y", useOffset=False)
-        panel.set_title(plain(dataset), size=10)
+        panel.set_title(plain(data_set_name(dataset)), size=10)
     for unused in panels.flat[len(by_set) :]:
         unused.set_axis_off()
     figure.legend(
