@@ -74,9 +74,10 @@ def data_set_name(id: str) -> str:
     return id.replace("_", " ") if id in CATALOGUE else id
 
 
-_METHOD_COLUMNS = "method classifier reducer resample_before resample_after optimiser first second outcome"
+_METHOD_COLUMNS = "method classifier reducer resample_before resample_after optimiser first second"
 _CELLS: dict[str, Callable[[str], str]] = dict.fromkeys(_METHOD_COLUMNS.split(), method_name) | {
     "dataset": data_set_name,
+    "outcome": lambda said: said if " " in said else method_name(said),
     "metric": lambda id: METRIC_LABELS.get(id, id),
     "engine": lambda id: _ENGINES.get(id, id),
     "protocol": lambda id: SWARM_PROTOCOLS.get(id, id),

@@ -1,6 +1,7 @@
 """The swarm report, for the study's data sets or for a user's table."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -248,7 +249,9 @@ def _bayesian_tests(protocols: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
     yield Table("bayes", pd.DataFrame(rows), caption, keys=["protocol", "first", "second"])
     for protocol, pairs in tests.items():
         against_original = {
-            method_name(second): test for (first, second), test in pairs.items() if first == analysis.ORIGINAL
+            method_name(second): replace(test, first=method_name(first), second=method_name(second))
+            for (first, second), test in pairs.items()
+            if first == analysis.ORIGINAL
         }
         caption = f"Each optimiser against all features, scored on {SWARM_PROTOCOLS[protocol]}"
         yield Chart(f"simplex_{protocol}", simplex(against_original), caption)
