@@ -65,3 +65,12 @@ def test_a_file_that_the_text_names_is_a_link_if_it_is_there(tmp_path):
     write_page(page, tmp_path, {"command": "c", "settings": {}, "versions": {}})
     said = '<p>See <a href="t.csv">t.csv</a>, not &lt;b&gt;u.csv&lt;/b&gt; or in/t.csv.</p>'
     assert said in (tmp_path / "report.html").read_text()
+
+
+def test_a_long_table_that_is_only_linked_is_not_typeset(tmp_path):
+    blocks = [Table(f"t{n}", pd.DataFrame({"a": range(n)}), "", linked=True) for n in (5, 5000)]
+    write_page(
+        Page("", [], [Section("S", blocks)]), tmp_path, {"command": "c", "settings": {}, "versions": {}}
+    )
+    assert [path.name for path in tmp_path.glob("latex/*")] == ["t5.tex"]
+    assert len(pd.read_csv(tmp_path / "t5000.csv")) == 5000

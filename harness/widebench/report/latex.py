@@ -152,13 +152,14 @@ def _tabulars(columns: Sequence[_Column], count: int, page: float, page_lines: i
 
     heights = [max(map(len, row)) for row in rows]
     room = max(page_lines - max(map(len, header)) + 1, 1)
+    first = 0
     while True:
-        taken = max(1, sum(total <= room for total in accumulate(heights)))
-        body = [line(row, "t") for row in rows[:taken]]
+        taken = max(1, sum(total <= room for total in accumulate(heights[first : first + room])))
+        body = [line(row, "t") for row in rows[first : first + taken]]
         start = [rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule", line(header, "b"), r"\midrule"]
         yield "\n".join([*start, *body, r"\bottomrule", r"\end{tabular}"])
-        rows, heights = rows[taken:], heights[taken:]
-        if not rows:
+        first += taken
+        if first >= len(rows):
             return
 
 

@@ -198,7 +198,8 @@ def write_page(page: Page, out: Path, run_info: dict[str, Any]) -> None:
     images, kinds = {}, figure_kinds(run_info["command"])
     for block in page.blocks:
         if isinstance(block, Table):
-            _write(out / "latex" / f"{block.name}.tex", latex(block.worded).encode())
+            if not block.linked or len(block.frame) <= MAX_ROWS_SHOWN:  # no paper prints a whole model
+                _write(out / "latex" / f"{block.name}.tex", latex(block.worded).encode())
             ordered = block.data.sort_values(list(block.keys)) if block.keys else block.data
             write_csv(ordered, out / f"{block.name}.csv")
         elif isinstance(block, Chart):
