@@ -14,6 +14,7 @@ from widebench.r.setup import RECIPE, conda, workflow
 from widebench.r.setup.lockfile import read_lock
 from widebench.r.setup.plan import make_plan
 from widebench.r.setup.requests import NAME, Request, parse_request, split_words
+from widebench.r.setup.sources import Sources
 
 
 @pytest.fixture
@@ -150,3 +151,15 @@ def test_every_wish_that_the_channel_has_is_granted(wishes, absent, complaint):
 def test_an_optional_package_is_required_once_it_is_named():
     assert make_plan(["study"]).requests["sigFeature"].optional
     assert not make_plan(["study", "sigFeature"]).requests["sigFeature"].optional
+
+
+@pytest.mark.parametrize(("inherited", "used"), [("", "-j3"), ("w", "-j3"), ("-j1", "-j1")])
+def test_packages_compile_on_every_core_under_make_too(inherited, used, tmp_path, monkeypatch):
+    (rscript := tmp_path / "bin/Rscript").parent.mkdir()
+    rscript.write_text('#!/bin/sh\necho "$MAKEFLAGS" > "$TMPDIR/flags"\n')
+    rscript.chmod(0o755)
+    monkeypatch.setenv("MAKEFLAGS", inherited)
+    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    sources = Sources(tmp_path, tmp_path, {})
+    sources.load([])
+    assert sources.noted("flags") == used

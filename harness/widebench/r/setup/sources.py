@@ -95,7 +95,9 @@ class Sources:
 
     def _step(self, step: str, *packages: str) -> None:
         installation = Installation(self._prefix / "lib/R", "the recipe")
-        variables = {"MAKEFLAGS": f"-j{os.cpu_count()}", **r_environment(installation), **self._variables}
+        variables = {**r_environment(installation), **self._variables}
+        if "-j" not in variables.get("MAKEFLAGS", ""):  # a make above this one sets it, if only to nothing
+            variables["MAKEFLAGS"] = f"-j{os.cpu_count()}"
         variables |= {"R_LIBS_USER": "NULL", "WEKA_HOME": str(self._work), "TMPDIR": str(self._work)}
         if version_numbers(installation.version or "") < (4, 5):
             variables["R_MAKEVARS_SITE"] = str(RECIPE / "before-4.5.mk")
