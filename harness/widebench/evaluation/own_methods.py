@@ -114,8 +114,9 @@ def _estimator_step(name: str, given: Any, kind: Kind) -> Step:
 def _check_kind(name: str, estimator: Any, kind: Kind) -> None:
     role = get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
     # Some classifiers, such as a stack, show their `predict` only once they are fitted.
-    holder = type(estimator) if role == kind else estimator
-    if missing := [method for method in _NEEDS[kind] if not callable(getattr(holder, method, None))]:
+    holders = (estimator, type(estimator)) if role == kind else (estimator,)
+    held = {method for method in _NEEDS[kind] for each in holders if callable(getattr(each, method, None))}
+    if missing := [method for method in _NEEDS[kind] if method not in held]:
         raise InputError(
             f"{name} is no {kind}: it has no method {' or '.join(missing)}. "
             "Give an id, or an estimator with scikit-learn's interface."

@@ -147,10 +147,9 @@ def _checked(given: Any, n_rows: int, n_classes: int) -> dict[str, Any]:
         raise StepError(f"{_CLASSIFIER_GIVES} It gave a list of {', '.join(map(str, parts))}.")
     try:
         answer = {name: np.asarray(part, float) for name, part in parts.items()}
+        classes = class_codes(answer.pop("classes"))
     except (TypeError, ValueError):
         raise StepError(_CLASSIFIER_GIVES) from None
-    with _blaming_the_step():
-        classes = class_codes(answer.pop("classes"))
     for name, values in answer.items():
         if n_classes == 2 and values.size == n_rows:
             second = values.ravel()

@@ -40,9 +40,7 @@ def widened(sheet: Sheet, long: Sequence[str]) -> Sheet:
     first = np.unique(rows, return_index=True)[1]
     others = [j for j in range(len(sheet.names)) if j not in (of_sample, of_feature, of_value)]
     cells = {j: np.array(sheet.column(j), object) for j in others}
-    wordy = sheet.wordy()
-    spelt = {j: one_spelling(sheet.column(j), "value", []) if wordy[j] else cells[j] for j in others}
-    of_samples = [j for j in others if (spelt[j] == spelt[j][first][rows]).all()]
+    of_samples = [j for j in others if ((codes := _codes(cells[j])) == codes[first][rows]).all()]
     notes = [*sheet.notes, f"Read {counted(len(sheet), 'row')} as one value each of {long[2]!r}."]
     if varying := [sheet.names[j] for j in others if j not in of_samples]:
         notes.append(f"Left out columns that vary within a sample: {some(varying)}.")
@@ -62,6 +60,12 @@ def widened(sheet: Sheet, long: Sequence[str]) -> Sheet:
     )
 
 
+def _codes(cells: np.ndarray) -> np.ndarray:
+    """A number for each value, however it is spelt."""
+    codes, spellings = pd.factorize(cells)
+    return pd.factorize(one_spelling(spellings, "value", []))[0][codes]
+
+
 def refuse_if_long(sheet: Sheet, labels: Sequence[str]) -> None:
     """Long is a table in which two columns cross, and one of them has more values than there are features."""
     if len(sheet.names) > _MOST_COLUMNS or sheet.turned:
@@ -69,7 +73,7 @@ def refuse_if_long(sheet: Sheet, labels: Sequence[str]) -> None:
     numbers = [j for j in np.flatnonzero(~sheet.wordy()) if sheet.names[j]]
     codes = {j: pd.factorize(np.array(sheet.column(j), object))[0] for j in range(len(sheet.names))}
     sizes = {j: int(each.max()) + 1 for j, each in codes.items() if 2 * (each.max() + 1) <= len(sheet)}
-    classes = pd.factorize(one_spelling(labels, "class", []))[0]
+    classes = _codes(np.array(labels, object))
 
     def pairs(first: np.ndarray, second: np.ndarray) -> int:
         return len(np.unique(first * (second.max() + 1) + second))
