@@ -35,8 +35,8 @@ def page(browser, run):
     return browser
 
 
-def column(page, table, number):
-    selector = f"#table-{table} td:nth-child({number})"
+def column(page, table, number, part="first"):
+    selector = f"#table-{table} table:{part}-child td:nth-child({number})"
     return page.execute_script(
         "return [...document.querySelectorAll(arguments[0])].map(c => c.textContent)", selector
     )
@@ -44,6 +44,7 @@ def column(page, table, number):
 
 def test_a_click_sorts_a_table_both_ways(page):
     page.find_element("css selector", "#table-leaderboard summary").click()
+    page.execute_async_script("setTimeout(arguments[0], 0)")
     for table, number, read in (("leaderboard", 5, float), ("leaderboard", 4, str)):
         button = page.find_element("css selector", f"#table-{table} th:nth-child({number}) button")
         before = list(map(read, column(page, table, number)))
@@ -51,6 +52,7 @@ def test_a_click_sorts_a_table_both_ways(page):
         for descending in (False, True):
             button.click()
             assert list(map(read, column(page, table, number))) == sorted(before, reverse=descending)
+            assert column(page, table, 2) == column(page, table, 2, part="last")
 
 
 @pytest.mark.parametrize("width", [1366, 360])

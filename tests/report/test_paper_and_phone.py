@@ -44,21 +44,22 @@ def page(request, browser, report):
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
-def test_a4_has_every_cell_under_its_header_at_7_points_or_more(page):
-    pdf = base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", A4_INCHES)["data"])
+def read(*command):
+    return subprocess.run(command, capture_output=True, check=True).stdout.decode()
 
-    def read(mode):
-        return subprocess.run(["pdftotext", mode, "-", "-"], input=pdf, capture_output=True).stdout.decode()
 
-    text = read("-layout")
+def test_a4_has_every_cell_under_its_header_at_7_points_or_more(page, tmp_path):
+    file = tmp_path / "report.pdf"
+    file.write_bytes(base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", A4_INCHES)["data"]))
+    text = read("pdftotext", "-layout", file, "-")
     words = set(re.findall(r"\w+", text))
     assert {"Alpha", "Omega", "Rightmost", "Tucked", *map(str, NUMBERS.to_numpy().ravel())} <= words
     assert text.count("\f") > 2
     for sheet in text.split("\f"):
         assert all(f"Heading{column}" in sheet for column in re.findall(r"\b1(\d\d)\d{3}\b", sheet))
-    # A digit is at most 0.65 times as wide as its size of type.
-    edges = re.findall(r'xMin="(\S+)" \S+ xMax="(\S+)" \S+>1\d{5}<', read("-bbox"))
-    assert min(float(right) - float(left) for left, right in edges) / 6 >= 0.65 * 7
+    laid_out = read("pdftohtml", "-xml", "-stdout", "-i", "-zoom", "3", file)
+    sizes = dict(re.findall(r'<fontspec id="(\d+)" size="(\d+)"', laid_out))
+    assert min(int(sizes[font]) for font in re.findall(r'font="(\d+)">1\d{5}', laid_out)) / 3 >= 7
     assert page.execute_script("return document.querySelectorAll('details[open], .paper').length") == 0
 
 

@@ -28,7 +28,7 @@ __all__ = ["Chart", "Notice", "Page", "Section", "Table", "Text", "write_csv", "
 
 MAX_ROWS_SHOWN = 700
 MAX_ROWS_UNFOLDED = 30
-_FILE_NAME = re.compile(r"(?<![\w/.-])\w{1,40}\.(csv|json|md|txt|xml|zip)\b", re.ASCII)
+_FILE_NAME = re.compile(r"(?<![\w/.-])\w{1,40}\.(csv|json|md|txt|xml)\b", re.ASCII)
 # A fixed salt and no metadata, so that the same run gives the same bytes. Text stays text: the browser's
 # fonts draw it in SVG, and journals refuse the Type 3 fonts that Matplotlib would put in a PDF.
 _STYLE: dict[Any, Any] = {"svg.hashsalt": "widebench", "svg.fonttype": "none", "pdf.fonttype": 42}
