@@ -10,6 +10,7 @@ import sys
 import tempfile
 from dataclasses import fields, is_dataclass
 from enum import Enum
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -129,9 +130,14 @@ def test_a_released_flag_keeps_its_default(command, then):
     assert then.items() <= flags()[command].items()
 
 
+@pytest.fixture(scope="module")
+def outputs_today(tmp_path_factory):
+    return cache(lambda command: outputs(command, tmp_path_factory.mktemp(command)))
+
+
 @pytest.mark.parametrize(("command", "then"), pinned("outputs"))
-def test_a_released_file_keeps_its_columns_and_new_ones_go_last(command, then, tmp_path):
-    now = outputs(command, tmp_path)
+def test_a_released_file_keeps_its_columns_and_new_ones_go_last(command, then, outputs_today):
+    now = outputs_today(command)
     assert then.keys() <= now.keys()
     for name, columns in then.items():
         kept = now[name][: len(columns)] if name.endswith(".csv") else [c for c in now[name] if c in columns]
