@@ -26,7 +26,9 @@ def bench(
     r_limit: Annotated[
         float, typer.Option(min=0.1, metavar="SECONDS", help="Stop a call to R here, and show a lower bound.")
     ] = 600,
-    out: options.Out = Path("runs/bench"),
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Folder for the results. Every timing is taken afresh.")
+    ] = Path("runs/bench"),
     seed: options.Seed = options.DEFAULT_SEED,
     jobs: Annotated[int, typer.Option(help="Has no effect here: timings run one at a time.")] = 1,
 ) -> None:
