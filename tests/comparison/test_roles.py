@@ -158,3 +158,17 @@ def test_a_long_table_is_refused_with_advice_that_gives_the_wide_one(tmp_path):
     assert widebench.validate(result, wide.assign(y=Y), "y").summary["n_samples"] == 48
     with pytest.raises(InputError, match="several values of 'g0' for the sample 'S0'"):
         read_table(pd.concat([long, long[:1]], ignore_index=True), target="y", long="sample,assay,level")
+
+
+@pytest.mark.parametrize("names", [7157 + 3 * np.arange(9), 400.25 + np.arange(9)], ids=["Entrez", "m/z"])
+def test_a_long_table_is_recognised_where_numbers_name_the_features(names):
+    wide = (genes().iloc[:, :9] / 7).set_axis(names, axis=1).reset_index(drop=True).rename_axis("sample")
+    long = wide.assign(y=Y).reset_index().melt(["sample", "y"], var_name="assay", value_name="level")
+    with pytest.raises(InputError, match="--long sample,assay,level "):
+        read_table(long.astype({"assay": names.dtype}), target="y")
+    np.testing.assert_allclose(read_table(long, target="y", long="sample,assay,level").X, wide)
+
+
+def test_numbered_visits_do_not_make_a_table_long():
+    visits = genes().iloc[:, :6].assign(patient=np.arange(48) // 6, visit=np.arange(48) % 6)
+    assert len(read_table(visits.assign(y=visits["patient"] % 2), target="y").X) == 48

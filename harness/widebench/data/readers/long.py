@@ -82,19 +82,19 @@ def refuse_if_long(sheet: Sheet, labels: Sequence[str]) -> None:
         crossing = [
             j
             for j in sizes
-            if j not in numbers
-            and sizes[j] >= max(_FEWEST_FEATURES, len(numbers) + 1)
+            if sizes[j] >= max(_FEWEST_FEATURES, len(numbers) + 1)
             and pairs(codes[sample], codes[j])
             >= max(_NEARLY_ALL * len(sheet), _FILLED * sizes[sample] * sizes[j])
         ]
-        if crossing and (values := [j for j in numbers if j != sample]):
+        if crossing and (values := [j for j in numbers if j != sample and j not in crossing]):
+            feature = max(crossing, key=lambda j: (j not in numbers, j))  # a symbol, rather than its number
             value = max(
                 values, key=lambda j: len(np.unique(np.diff(sheet.values[:, j])))
             )  # never a row number
-            names = ",".join(sheet.names[j] for j in (sample, crossing[-1], value))
+            names = ",".join(sheet.names[j] for j in (sample, feature, value))
             quoted = f'"{names}"' if " " in names else names
             raise InputError(
-                f"{sheet.source} looks like a long table, with a row for each of {sizes[crossing[-1]]:,} "
+                f"{sheet.source} looks like a long table, with a row for each of {sizes[feature]:,} "
                 f"features of each of {sizes[sample]:,} samples. Read it with --long {quoted} (the sample, "
                 f"the feature and the value). If each row is a sample after all, add --groups "
                 f"{sheet.names[sample]}."
