@@ -19,7 +19,7 @@ MODULES = (
 )
 LINK = re.compile(r'(\]\(|<img src=")(?![a-z]+:|#)([^)#"]+)')
 LISTING = "files.md"
-_LEFT_OUT = (".sqlite", ".pyc")
+_LEFT_OUT = re.compile(r"(^|/)[._]|\.sqlite$")  # hidden files, caches and stores
 
 
 def command_page(name, command):
@@ -71,8 +71,8 @@ def on_files(files, config):
             continue
         found.add(name)
         if (ROOT / name).is_dir():
-            inside = sorted(path for path in (ROOT / name).rglob("[!._]*.*") if path.suffix not in _LEFT_OUT)
-            listed = [path.relative_to(ROOT / name).as_posix() for path in inside]
+            inside = sorted(path.relative_to(ROOT / name) for path in (ROOT / name).rglob("*.*"))
+            listed = [path.as_posix() for path in inside if not _LEFT_OUT.search(path.as_posix())]
             generated[f"{name}/{LISTING}"] = f"# {name}\n\n" + "".join(f"- [{n}]({n})\n" for n in listed)
             pending += [f"{name}/{each}" for each in listed]
         else:
