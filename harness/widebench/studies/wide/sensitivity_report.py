@@ -30,7 +30,7 @@ def sensitivity_answer(table: pd.DataFrame) -> list[str]:
     """The ranges of the probability for FR, and what the other variant makes of it."""
     factor, level = table["factor"], table["level"]
     ranges = {
-        "on a single draw of the folds": level.str.startswith("repeat "),
+        "on one repeat of the folds alone": level.str.startswith("repeat "),
         "over the data sets, each counted once": level == factors.ALL_SETS,
         "with one data set left out": factor == factors.LEFT_OUT,
         "if SVM-RFE keeps 5% to 100% of the columns": factor == factors.WIDTH,
