@@ -172,3 +172,11 @@ def test_a_long_table_is_recognised_where_numbers_name_the_features(names):
 def test_numbered_visits_do_not_make_a_table_long():
     visits = genes().iloc[:, :6].assign(patient=np.arange(48) // 6, visit=np.arange(48) % 6)
     assert len(read_table(visits.assign(y=visits["patient"] % 2), target="y").X) == 48
+
+
+def test_a_long_table_is_recognised_where_every_sample_has_the_same_values():
+    quantiles = np.random.default_rng(0).permuted(np.tile(np.arange(9) / 7, (48, 1)), axis=1)
+    wide = pd.DataFrame(quantiles).add_prefix("g").rename_axis("sample")
+    long = wide.assign(y=Y).reset_index().melt(["sample", "y"], var_name="assay", value_name="level")
+    with pytest.raises(InputError, match="--long sample,assay,level "):
+        read_table(long, target="y")

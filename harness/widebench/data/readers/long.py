@@ -86,8 +86,9 @@ def refuse_if_long(sheet: Sheet, labels: Sequence[str]) -> None:
             and pairs(codes[sample], codes[j])
             >= max(_NEARLY_ALL * len(sheet), _FILLED * sizes[sample] * sizes[j])
         ]
-        if crossing and (values := [j for j in numbers if j != sample and j not in crossing]):
-            feature = max(crossing, key=lambda j: (j not in numbers, j))  # a symbol, rather than its number
+        # Words first: a gene's number crosses the samples too, and so do quantile-normalised values.
+        feature = max(crossing, key=lambda j: (j not in numbers, j), default=None)
+        if feature is not None and (values := [j for j in numbers if j not in (sample, feature)]):
             value = max(
                 values, key=lambda j: len(np.unique(np.diff(sheet.values[:, j])))
             )  # never a row number
